@@ -101,7 +101,7 @@ pub(super) fn find_models(paths: &[PathBuf], are_implied: bool, ignores: &dyn Fn
             }
         }
     }
-    found.files.sort_by(|a, b| a.name.cmp(&b.name));
+    found.files.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     found
 }
 

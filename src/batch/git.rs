@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -57,10 +57,21 @@ pub struct Blob {
     id: String,
 }
 
-/// One `git cat-file`, which starts when it is first needed.
+/// One `git cat-file`. It starts up while the changes are looked for.
 struct Objects {
-    top: PathBuf,
-    process: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
+    process: Mutex<io::Result<(Child, BufReader<ChildStdout>)>>,
+}
+
+impl Objects {
+    fn new(top: &Path) -> Self {
+        let mut command = command(top, &["cat-file", "--batch"]);
+        let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let process = child.and_then(|mut child| {
+            let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
+            Ok((child, answers))
+        });
+        Self { process: Mutex::new(process) }
+    }
 }
 
 fn command(top: &Path, arguments: &[&str]) -> Command {
@@ -143,7 +154,7 @@ impl Changes {
     }
 
     fn add(&mut self, top: &Path, prefix: &str, commit: &str) -> Result<()> {
-        let objects = Arc::new(Objects { top: top.to_owned(), process: Mutex::default() });
+        let objects = Arc::new(Objects::new(top));
         let listed =
             git(top, &["diff-index", "-z", "--raw", "--no-renames", "--ignore-submodules=untracked", commit, "--"])?;
         let mut fields = listed.split('\0');
@@ -186,15 +197,7 @@ impl Blob {
     /// Puts at most `most` of its bytes in the place of those in `buffer`.
     pub fn read(&self, buffer: &mut Vec<u8>, most: u64) -> io::Result<()> {
         let mut process = self.objects.process.lock().unwrap_or_else(PoisonError::into_inner);
-        let (child, answers) = match &mut *process {
-            Some(running) => running,
-            None => {
-                let mut command = command(&self.objects.top, &["cat-file", "--batch"]);
-                let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-                let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
-                process.insert((child, answers))
-            }
-        };
+        let (child, answers) = process.as_mut().map_err(|error| io::Error::from(error.kind()))?;
         child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{}\n", self.id).as_bytes())?;
         let mut header = String::new();
         answers.read_line(&mut header)?;
@@ -209,7 +212,7 @@ impl Blob {
 
 impl Drop for Objects {
     fn drop(&mut self) {
-        if let Ok(Some((child, _))) = self.process.get_mut() {
+        if let Ok(Ok((child, _))) = self.process.get_mut() {
             _ = child.wait();
         }
     }

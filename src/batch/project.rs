@@ -4,14 +4,14 @@ use super::audit::{CheckedModel, Record, Unreadable};
 use super::files::{ModelFile, ModelFiles};
 use super::labels::matched_labels;
 use super::workspace::Workspace;
-use crate::check::{Checked, Checker};
+use crate::check::{Checked, Checker, OutlineChecker};
 use crate::log::WholeModel;
-use crate::model::{Callee, Model, Outline, Project};
+use crate::model::{Callee, Model, Project};
 use crate::read::{Extent, Limits, Mentions, callees};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// Called once for each file that has been read, from any thread.
 pub type Progress<'a> = &'a (dyn Fn() + Sync);
@@ -96,7 +96,11 @@ impl Reading<'_> {
     ) -> (Vec<CheckedModel>, Vec<R>, Vec<Unreadable>) {
         let mut unreadable = found.unreadable.clone();
         let mut loaded = Vec::with_capacity(found.files.len());
-        let results = map(found.files.iter().collect(), |buffer, file| self.first_pass(file, buffer, job));
+        let shortcut = job.shortcut.filter(|_| found.files.first().is_some_and(|file| file.stored().is_some()));
+        let for_each_thread =
+            |checker| (0..rayon::current_num_threads()).map_while(move |_| OutlineChecker::new(checker));
+        let shortcuts: Vec<_> = shortcut.into_iter().flat_map(for_each_thread).map(Mutex::new).collect();
+        let results = map(found.files.iter().collect(), |buffer, file| self.first_pass(file, buffer, job, &shortcuts));
         for (file, result) in found.files.iter().zip(results) {
             match result {
                 Ok(model) => loaded.push((file, model)),
@@ -123,16 +127,15 @@ impl Reading<'_> {
         file: &ModelFile,
         buffer: &mut Vec<u8>,
         job: &Job<R>,
+        shortcuts: &[Mutex<OutlineChecker>],
     ) -> Result<Loaded<(Checked, R)>, Unreadable> {
         (self.progress)();
-        let shortcut = job.shortcut.zip(file.stored()).and_then(|(checker, (shelf, model))| {
-            let check = |outline: &Outline| {
-                Some((
-                    checker.check_outline(outline, &file.name)?,
-                    Mentions::defining(outline.process_ids.iter().copied()),
-                ))
-            };
-            file.is_relevant.then(|| shelf.with_outline(model, check))?
+        let shortcut = file.stored().filter(|_| file.is_relevant).and_then(|(shelf, model)| {
+            let own = shortcuts.get(rayon::current_thread_index().unwrap_or(0))?;
+            shelf.with_outline(model, |outline| {
+                let checked = own.lock().ok()?.check(outline, &file.name)?;
+                Some((checked, Mentions::defining(outline.process_ids.iter().copied())))
+            })
         });
         let model = (file.is_relevant && shortcut.is_none())
             .then(|| file.load(buffer, &self.limits, job.extent))

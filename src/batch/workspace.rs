@@ -107,8 +107,10 @@ impl Workspace {
     }
 
     pub(super) fn path_from(&self, base: &Path, name: &str) -> String {
-        let plain = name.trim_start_matches("./");
-        let is_clean = || cfg!(unix) && plain.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        let plain = name.strip_prefix("./").unwrap_or(name);
+        let is_clean = || {
+            cfg!(unix) && plain.as_bytes().split(|&byte| byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
+        };
         if base.as_os_str() == self.here.as_os_str() && is_clean() {
             return plain.to_owned();
         }

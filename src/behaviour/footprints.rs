@@ -4,6 +4,7 @@
 
 use super::net::{JoinMode, Net, Step, StepId};
 use super::table::Table;
+use super::twins::Twins;
 
 /// A relation between steps and places, or steps and zones, that can be read from both sides.
 pub struct Relation {
@@ -24,6 +25,15 @@ impl Relation {
         let of_step = Table::new(net.steps.len(), &pairs);
         pairs.iter_mut().for_each(|pair| *pair = (pair.1, pair.0));
         Self { of_step, steps: Table::new(others, &pairs) }
+    }
+
+    fn merge(&mut self, others: usize, twins: &Twins) {
+        let rows = (0..others as u32)
+            .flat_map(|other| self.steps[other].iter().map(move |&step| (other, twins.stand_in(step))));
+        let mut pairs: Vec<_> = rows.collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        self.steps = Table::new(others, &pairs);
     }
 }
 
@@ -94,6 +104,15 @@ impl Footprints {
                 list.retain(|&zone| !step.takes.iter().any(|arc| net.zone(zone).contains(arc.0)));
             }),
             zones_of,
+        }
+    }
+
+    /// A twin is still listed itself under the places that it needs, so it fires in some state if it can.
+    pub fn merge(&mut self, net: &Net, twins: &Twins) {
+        if twins.family_count() > 0 {
+            self.raises.merge(net.places.len(), twins);
+            self.clears.merge(net.zones.len(), twins);
+            self.enters.merge(net.zones.len(), twins);
         }
     }
 }

@@ -4,6 +4,7 @@
 //! as a short one.
 
 use fixedbitset::FixedBitSet;
+use std::ops::Range;
 
 pub type PlaceId = u32;
 
@@ -42,6 +43,8 @@ pub struct Marking {
     marked: FixedBitSet,
     /// The words of `marked` that may be other than zero.
     live: FixedBitSet,
+    /// The same for the words of `live`.
+    span: Range<usize>,
     /// The places with several tokens, ascending, and how many each has.
     several: Vec<(PlaceId, u32)>,
 }
@@ -49,7 +52,7 @@ pub struct Marking {
 impl Marking {
     pub fn new(places: usize) -> Self {
         let live = FixedBitSet::with_capacity(places.div_ceil(WORD));
-        Self { marked: FixedBitSet::with_capacity(places), live, several: Vec::new() }
+        Self { marked: FixedBitSet::with_capacity(places), live, span: 0..0, several: Vec::new() }
     }
 
     pub fn has(&self, place: PlaceId) -> bool {
@@ -67,10 +70,24 @@ impl Marking {
     #[inline]
     pub fn set(&mut self, place: PlaceId, count: u32) {
         self.marked.set(place as usize, count > 0);
-        self.live.insert(place as usize / WORD);
+        self.note_live(place as usize / WORD);
         if count > 1 || !self.several.is_empty() {
             self.set_several(place, count);
         }
+    }
+
+    #[inline]
+    fn note_live(&mut self, word: usize) {
+        let (high, Range { start, end }) = (word / WORD, self.span.clone());
+        self.live.insert(word);
+        if high < start || high >= end {
+            self.span = if end == 0 { high } else { start.min(high) }..end.max(high + 1);
+        }
+    }
+
+    /// The words of `marked` that may be other than zero, highest first.
+    fn live_words(live: &FixedBitSet, span: Range<usize>) -> impl Iterator<Item = usize> {
+        span.rev().flat_map(|high| bits(high, live.as_slice()[high]))
     }
 
     fn set_several(&mut self, place: PlaceId, count: u32) {
@@ -114,8 +131,8 @@ impl Marking {
     }
 
     fn places_under(&self, mask: impl Fn(usize) -> usize) -> impl Iterator<Item = PlaceId> {
-        let live = self.live.as_slice().iter().enumerate().rev().flat_map(|(index, &word)| bits(index, word));
-        live.flat_map(move |index| bits(index, self.marked.as_slice()[index] & mask(index)))
+        Self::live_words(&self.live, self.span.clone())
+            .flat_map(move |index| bits(index, self.marked.as_slice()[index] & mask(index)))
             .map(|place| place as PlaceId)
     }
 
@@ -127,7 +144,7 @@ impl Marking {
     }
 
     pub fn clear(&mut self, zone: &Zone) {
-        for index in self.live.ones() {
+        for index in Self::live_words(&self.live, self.span.clone()) {
             self.marked.as_mut_slice()[index] &= !zone.mask(index);
         }
         self.several.retain(|&(place, _)| self.marked.contains(place as usize));
@@ -139,8 +156,8 @@ impl Marking {
         for &(place, count) in &self.several {
             packed.extend([place as usize, count as usize]);
         }
-        for (high, &live) in self.live.as_slice().iter().enumerate() {
-            for index in bits(high, live) {
+        for high in self.span.clone() {
+            for index in bits(high, self.live.as_slice()[high]) {
                 let word = self.marked.as_slice()[index];
                 if word != 0 {
                     packed.extend([index, word]);
@@ -150,16 +167,16 @@ impl Marking {
     }
 
     pub fn unpack(&mut self, packed: &[usize]) {
-        let marked = self.marked.as_mut_slice();
-        for (high, live) in self.live.as_mut_slice().iter_mut().enumerate() {
-            bits(high, std::mem::take(live)).for_each(|index| marked[index] = 0);
+        for high in std::mem::take(&mut self.span) {
+            let live = std::mem::take(&mut self.live.as_mut_slice()[high]);
+            bits(high, live).for_each(|index| self.marked.as_mut_slice()[index] = 0);
         }
         let (several, words) = packed[1..].as_chunks().0.split_at(packed[0]);
         self.several.clear();
         self.several.extend(several.iter().map(|&[place, count]| (place as PlaceId, count as u32)));
         for &[index, word] in words {
-            marked[index] = word;
-            self.live.insert(index);
+            self.marked.as_mut_slice()[index] = word;
+            self.note_live(index);
         }
     }
 }

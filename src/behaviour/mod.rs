@@ -23,6 +23,7 @@ mod states;
 mod stops;
 mod stubborn;
 mod table;
+mod twins;
 mod words;
 
 pub use budget::{Budget, Cost, Exhausted, Settings, Technique};

@@ -101,6 +101,19 @@ impl Monitor<'_> {
         self.goal(stage) == Goal::Ended && self.automaton.ending.admits(is_stuck)
     }
 
+    /// Its letters, each replaced by the first that does the same.
+    pub fn plain_letters(&self) -> Vec<Letter> {
+        let Automaton { awaited, moves, .. } = self.automaton;
+        let column = |letter: usize| moves[letter..].iter().step_by(awaited.len());
+        let first_like = |&letter: &Letter| {
+            let own = usize::from(letter);
+            (0..letter)
+                .find(|&other| awaited[usize::from(other)] == awaited[own] && column(other.into()).eq(column(own)))
+                .unwrap_or(letter)
+        };
+        self.letters.iter().map(first_like).collect()
+    }
+
     pub fn can_be_abandoned(&self) -> bool {
         self.has_goal(Goal::Abandoned)
     }

@@ -181,6 +181,8 @@ pub struct Net {
     pub initial: Arcs,
     /// Each step under a place that it needs; a join under each of its inputs.
     keyed: Table,
+    /// The places that have such a step. The tokens that wait at a wide join are on few of them.
+    pub(super) keys: FixedBitSet,
     unkeyed: Vec<StepId>,
 }
 
@@ -197,6 +199,8 @@ impl Net {
             }
         }
         self.keyed = Table::new(self.places.len(), &pairs);
+        self.keys = FixedBitSet::with_capacity(self.places.len());
+        pairs.iter().for_each(|&(place, _)| self.keys.insert(place as usize));
     }
 
     /// The place under which a step is looked for. A message is there less often than its receiver.
@@ -242,7 +246,7 @@ impl Net {
 
     pub fn enabled<'a>(&'a self, marking: &'a Marking) -> impl Iterator<Item = StepId> {
         let unkeyed = self.unkeyed.iter().copied().filter(|&step| self.is_enabled(self.step(step), marking));
-        marking.places().flat_map(|place| self.enabled_at(place, marking)).chain(unkeyed)
+        marking.places_among(&self.keys).flat_map(|place| self.enabled_at(place, marking)).chain(unkeyed)
     }
 
     /// The enabled steps that are looked for under the marked `place`.

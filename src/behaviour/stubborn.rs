@@ -14,6 +14,7 @@ use super::footprints::Footprints;
 use super::marking::{Marking, PlaceId};
 use super::monitor::{Monitor, Stage};
 use super::net::{JoinMode, Net, StepId, ZoneId};
+use super::twins::Twins;
 use super::words::Words;
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
@@ -37,6 +38,7 @@ pub struct Member {
 pub struct Stubborn<'a> {
     net: &'a Net,
     prints: Footprints,
+    twins: Twins,
     words: Option<Words<'a>>,
     /// Two tokens on a watched place must not be missed.
     watches_safety: bool,
@@ -56,6 +58,8 @@ struct Set {
     stamps: Vec<u64>,
     current: u64,
     pending: Vec<StepId>,
+    /// The stand-ins of twins, which wait until nothing else is pending.
+    families: Vec<StepId>,
     enabled: Vec<Member>,
     /// The steps looked at for the current state.
     work: usize,
@@ -86,12 +90,24 @@ enum Lack {
 
 impl<'a> Stubborn<'a> {
     pub fn new(net: &'a Net, monitor: Option<Monitor<'a>>, watches_safety: bool) -> Self {
-        let prints = Footprints::new(net);
+        let mut prints = Footprints::new(net);
+        let twins = Twins::new(net, monitor, &prints.zones_of);
+        prints.merge(net, &twins);
         let mut uncontested = FixedBitSet::with_capacity(net.places.len());
-        uncontested.extend((0..net.places.len()).filter(|&place| prints.lowers.steps[place as PlaceId].len() <= 1));
-        let set = Set { stamps: vec![0; net.steps.len()], ..Set::default() };
+        uncontested.extend(net.keys.ones().filter(|&place| prints.lowers.steps[place as PlaceId].len() <= 1));
+        let set = Set { stamps: vec![0; net.steps.len() + twins.family_count()], ..Set::default() };
         let words = monitor.map(|monitor| Words::new(net, monitor));
-        Self { net, prints, words, watches_safety, has_left_out: false, uncontested, loud: FxHashMap::default(), set }
+        Self {
+            net,
+            prints,
+            twins,
+            words,
+            watches_safety,
+            has_left_out: false,
+            uncontested,
+            loud: FxHashMap::default(),
+            set,
+        }
     }
 
     /// The enabled members of a small stubborn set. None only if nothing is enabled.
@@ -181,6 +197,10 @@ impl<'a> Stubborn<'a> {
         self.set.add(seeds);
         enabled.clear();
         while let Some(step) = self.set.pending.pop() {
+            if let Some(family) = self.twins.family(step) {
+                self.set.add(family);
+                continue;
+            }
             match (self.net.is_enabled(self.net.step(step), marking), barred(step)) {
                 (true, false) => {
                     enabled.push(step);
@@ -198,10 +218,11 @@ impl<'a> Stubborn<'a> {
     fn close(&mut self, seed: StepId, marking: &Marking, stage: Stage, most: usize) -> Result<usize, StepId> {
         self.set.current += 1;
         self.set.pending.clear();
+        self.set.families.clear();
         self.set.enabled.clear();
         self.set.add(&[seed]);
         let mut size = 0;
-        while let Some(step) = self.set.pending.pop() {
+        while let Some(step) = self.next_pending(marking) {
             if !self.net.is_enabled(self.net.step(step), marking) {
                 self.add_enablers(step, marking);
                 continue;
@@ -222,6 +243,25 @@ impl<'a> Stubborn<'a> {
             }
         }
         Ok(size)
+    }
+
+    /// Of a family of twins it takes one that is enabled, or else all.
+    fn next_pending(&mut self, marking: &Marking) -> Option<StepId> {
+        let (net, twins, set) = (self.net, &self.twins, &mut self.set);
+        loop {
+            match set.pending.pop() {
+                Some(id) if twins.family(id).is_some() => set.families.push(id),
+                Some(step) => return Some(step),
+                None => {
+                    let id = set.families.pop()?;
+                    if !set.enabled.iter().any(|member| member.is_sweep && twins.stand_in(member.step) == id) {
+                        let family = twins.family(id)?;
+                        let free = |step: &&StepId| !set.contains(**step) && net.is_enabled(net.step(**step), marking);
+                        set.add(family.iter().find(free).map_or(family, std::slice::from_ref));
+                    }
+                }
+            }
+        }
     }
 
     /// The zone that the step clears, if that is all that is special about its effect.
@@ -307,11 +347,15 @@ impl<'a> Stubborn<'a> {
         let inside = |places: &[PlaceId]| places.iter().all(|&place| zone.contains(place));
         overlapping.retain(|&other| inside(&self.net.zone(other).places));
         steps.retain(|&step| {
-            !inside(&prints.lowers.of_step[step])
+            self.twins.family(step).is_some()
+                || !inside(&prints.lowers.of_step[step])
                 || !inside(&prints.raises.of_step[step])
                 || prints.clears.of_step[step].iter().any(|cleared| overlapping.binary_search(cleared).is_err())
                 || self.words.as_ref().is_some_and(|words| words.advances(step))
         });
+        steps.iter_mut().for_each(|step| *step = self.twins.stand_in(*step));
+        steps.sort_unstable();
+        steps.dedup();
         steps
     }
 

@@ -162,6 +162,18 @@ impl Path {
         ))
     }
 
+    /// For `X ~> Y without Z`: `X ~> END without Z` and `Y ~> Z`. After the Y, a Z can come or cannot,
+    /// so each match is the start of a match of one of these. None if one of `letters` is both Y and Z.
+    pub fn parts(&self, letters: &[Letter]) -> Option<[Self; 2]> {
+        let &[first, Leg { to: Some(last), without: Some(missing) }] = &self.legs[..] else { return None };
+        let to = |nodes| Leg { to: Some(nodes), without: None };
+        let parts = [vec![first, Leg { to: None, without: Some(missing) }], vec![to(last), to(missing)]];
+        letters
+            .iter()
+            .all(|&letter| !(last.includes(letter) && missing.includes(letter)))
+            .then(|| parts.map(|legs| Self { legs }))
+    }
+
     /// The leg that ends at a node of the set with this bit.
     pub fn stop_of(&self, bit: Letter) -> Option<usize> {
         self.legs.iter().rposition(|leg| leg.to.is_some_and(|nodes| nodes.all_of & bit != 0))

@@ -1,13 +1,13 @@
 //! Verdicts from the ordering bitsets alone.
 
-use crate::language::{Form, KindWord, Name, Order, Selector, Statement};
-use crate::model::{Matrix, Model, NodeId, Occurrence, Orders};
+use crate::language::{Form, Order, Statement};
+use crate::model::{Matrix, NodeId, Occurrence, Orders};
 use std::borrow::Cow;
 
 /// True if no run breaks the statement and all that it forbids or waits for can occur, false if it
 /// is violated, and none if that takes a search.
-pub fn glance(orders: &Orders, model: &Model, statement: &Statement, sets: &[Cow<[Occurrence]>]) -> Option<bool> {
-    if sets.iter().any(|set| set.last().is_some_and(|&last| model.as_flow(last).is_some())) {
+pub fn glance(orders: &Orders, nodes: usize, statement: &Statement, sets: &[Cow<[Occurrence]>]) -> Option<bool> {
+    if sets.iter().any(|set| set.last().is_some_and(|last| last.index() >= nodes)) {
         return None;
     }
     let [a, b] = [0, 1].map(|operand| sets.get(operand).map_or(&[][..], |set| set));
@@ -51,19 +51,5 @@ pub fn glance(orders: &Orders, model: &Model, statement: &Statement, sets: &[Cow
         Form::ParallelTo => Some(any_pair(&orders.parallel, a, b)),
         Form::Sound | Form::Soundness(_) => orders.is_sound.then_some(true),
         _ => None,
-    }
-}
-
-/// Whether it asks for no more than an [`Outline`](crate::model::Outline) has.
-pub fn shows_in_outline(selector: &Selector) -> bool {
-    use KindWord::*;
-    match selector {
-        Selector::Name(Name::Label(_) | Name::Regex(_)) => true,
-        Selector::Kind(Node | Activity | Task | SubProcess | Event | Gateway | Exactly(_) | Trigger(_), inner) => {
-            inner.as_deref().is_none_or(shows_in_outline)
-        }
-        Selector::Union(parts) => parts.iter().all(|part| shows_in_outline(part)),
-        Selector::Except(kept, dropped) => shows_in_outline(kept) && shows_in_outline(dropped),
-        _ => false,
     }
 }

@@ -7,7 +7,7 @@ use super::anti_pattern::{AntiPattern, Nodes, PICKED, Path, pattern_must_match, 
 use super::finding::{Finding, Verdict};
 use super::formula::endings;
 use super::glance::glance;
-use super::matcher::Selection;
+use super::matcher::{Selection, SetId};
 use super::near::{Candidate, Wanted};
 use super::spelling::spellings;
 use super::{Checker, Plan, candidates};
@@ -17,9 +17,10 @@ use crate::behaviour::{
 use crate::language::{Convention, Form, Order, Soundness, Statement};
 use crate::model::{DefectKind, Model, NodeId, Occurrence, Orders};
 use conventions::Survey;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::borrow::Cow;
-use std::cell::{Cell, OnceCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 /// The bitsets grow with the square of this.
 const MOST_ORDERED_NODES: usize = 512;
@@ -36,6 +37,7 @@ pub struct Judge<'a> {
     orders: OnceCell<Option<Orders>>,
     has_glanced: Cell<bool>,
     candidates: OnceCell<Vec<Candidate>>,
+    near_misses: RefCell<FxHashMap<SetId, Vec<String>>>,
     survey: OnceCell<Result<Survey, String>>,
 }
 
@@ -52,8 +54,8 @@ pub struct Case<'a> {
 
 impl<'a> Judge<'a> {
     pub fn new(checker: &'a Checker, model: &'a Model, selection: &'a Selection, net: &'a OnceCell<Net>) -> Self {
-        let (solver, orders, has_glanced, candidates, survey) = Default::default();
-        Self { checker, model, selection, net, solver, orders, has_glanced, candidates, survey }
+        let (solver, orders, has_glanced, candidates, near_misses, survey) = Default::default();
+        Self { checker, model, selection, net, solver, orders, has_glanced, candidates, near_misses, survey }
     }
 
     pub fn solver(&self) -> &Solver<'a> {
@@ -99,7 +101,8 @@ impl<'a> Judge<'a> {
     /// Why a statement that applies does not hold. Nothing if it does.
     pub fn statement(&'a self, statement: &'a Statement, plan: &'a Plan, sets: Sets<'a>) -> Vec<Finding> {
         let mut case = Case { judge: self, model: self.model, statement, plan, sets, letters: Vec::new() };
-        if self.orders().and_then(|orders| glance(orders, self.model, statement, &case.sets)) == Some(true) {
+        if self.orders().and_then(|orders| glance(orders, self.model.node_count(), statement, &case.sets)) == Some(true)
+        {
             self.has_glanced.set(true);
             return case.loose_flows().collect();
         }
@@ -145,9 +148,10 @@ impl Case<'_> {
     }
 
     pub fn near_misses(&self, operand: usize) -> Vec<String> {
-        let wanted = &self.judge.checker.wanted[self.plan.sets[operand]];
-        let wanted = wanted.get_or_init(|| Wanted::new(&self.statement.operands[operand].selector));
-        wanted.near_misses(self.judge.candidates.get_or_init(|| candidates(self.model)))
+        let (judge, set) = (self.judge, self.plan.sets[operand]);
+        let wanted = judge.checker.wanted[set].get_or_init(|| Wanted::new(&self.statement.operands[operand].selector));
+        let find = || wanted.near_misses(judge.candidates.get_or_init(|| candidates(self.model)));
+        judge.near_misses.borrow_mut().entry(set).or_insert_with(find).clone()
     }
 
     fn findings(&mut self) -> Result<Vec<Finding>, Exhausted> {
@@ -223,7 +227,8 @@ impl Case<'_> {
         let monitor = Monitor { automaton, letters: &self.letters };
         let Some((first, picked)) = path.by_cases() else { return self.find(automaton) };
         let starts = (0..self.letters.len()).filter(|&at| first.includes(self.letters[at]));
-        self.judge.solver().find_by_cases(monitor, starts, PICKED, || picked.automaton())
+        let parts = || Some(path.parts(&self.letters)?.map(|part| part.automaton()));
+        self.judge.solver().find_by_cases(monitor, starts, PICKED, || picked.automaton(), parts)
     }
 
     fn find(&self, automaton: &Automaton) -> Result<Option<Run>, Exhausted> {

@@ -159,9 +159,7 @@ impl Matcher {
             let is_member = |set: &SetId| self.passes(self.sets[*set], &subject, element.is_shown_in_runs);
             members.extend(candidates.iter().copied().filter(is_member).map(|set| (set, member)));
         }
-        members.sort_unstable();
-        let (sets, members) = members.into_iter().unzip();
-        Selection { sets, members }
+        Selection::new(members)
     }
 
     /// The label patterns, regular expressions and ids that match.
@@ -267,6 +265,16 @@ pub struct Selection {
 }
 
 impl Selection {
+    pub fn new(mut pairs: Vec<(SetId, Occurrence)>) -> Self {
+        pairs.sort_unstable();
+        let (sets, members) = pairs.into_iter().unzip();
+        Self { sets, members }
+    }
+
+    pub fn pairs(self) -> impl Iterator<Item = (SetId, Occurrence)> {
+        self.sets.into_iter().zip(self.members)
+    }
+
     /// Ascending.
     pub fn members(&self, set: SetId) -> &[Occurrence] {
         &self.members[self.sets.partition_point(|&other| other < set)..self.sets.partition_point(|&other| other <= set)]

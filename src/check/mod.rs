@@ -12,6 +12,8 @@ mod matcher;
 mod near;
 mod never;
 mod order_findings;
+#[cfg(feature = "cli")]
+mod outlines;
 mod query;
 mod roles;
 mod run_monitor;
@@ -25,17 +27,18 @@ pub use census::{Applying, Census};
 pub use finding::{Finding, Outcome, Standing, Verdict};
 pub use formula::endings;
 pub use near::{Candidate, Wanted};
+#[cfg(feature = "cli")]
+pub use outlines::OutlineChecker;
 pub use query::{Match, Searched, Searcher};
 pub use run_monitor::RunMonitor;
 pub use spelling::OnRuns;
 
-use crate::behaviour::{Automaton, Cost, Settings, Technique};
+use crate::behaviour::{Automaton, Cost, Settings};
 use crate::language::{Files, Form, KindWord, Operand, Order, Rule, Selector, Statement};
-use crate::model::{Details, Element, Kind, Model, Orders, Outline, Project};
+use crate::model::{Details, Element, Kind, Model, Orders, Project};
 use crate::read::Extent;
 use fixedbitset::FixedBitSet;
-use glance::{glance, shows_in_outline};
-use judge::{Judge, Sets};
+use judge::Judge;
 use matcher::{Matcher, MatcherBuilder, Selection, SetId};
 use std::cell::OnceCell;
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -54,7 +57,6 @@ pub struct Checker {
     /// For each set of the matcher.
     wanted: Vec<OnceLock<Wanted>>,
     pub(crate) settings: Settings,
-    can_use_outlines: bool,
     /// Whether to go on after a statement's first counter-example, until each element that breaks it is named.
     pub lists_all_offenders: bool,
     pub(crate) takes_census: bool,
@@ -145,15 +147,12 @@ impl Checker {
         let plans: Vec<RulePlan> = rules.iter().map(&mut plan).collect();
         let matcher = matcher.build();
         let wanted = (0..matcher.set_count()).map(|_| OnceLock::new()).collect();
-        let can_use_outlines = rules.iter().flat_map(Rule::operands).all(|operand| shows_in_outline(&operand.selector))
-            && plans.iter().flat_map(|rule| &rule.statements).all(|plan| plan.reach == Reach::All);
         Self {
             rules: rules.into(),
             plans,
             matcher,
             wanted,
             settings,
-            can_use_outlines,
             lists_all_offenders: false,
             takes_census: false,
             locate: None,
@@ -235,32 +234,6 @@ impl Checker {
             }
         }
         applicable
-    }
-
-    /// What [`Self::check_in`] would say, if the outline shows that every rule holds.
-    pub(crate) fn check_outline(&self, outline: &Outline, file: &str) -> Option<Checked> {
-        let model = self.can_use_outlines.then(|| outline.sketch())?;
-        let (selection, orders) = (self.matcher.select(&model), model.orders.as_deref()?);
-        let mut outcomes: Vec<Outcome> = Vec::new();
-        for (rule, statement, plan) in self.applicable(&selection, file) {
-            let sets: Sets = plan.sets.iter().map(|&set| selection.members(set).into()).collect();
-            let technique = match statement.form {
-                Form::WellFormed => Technique::Structure,
-                Form::Never if sets[0].is_empty() => Technique::Structure,
-                _ => glance(orders, &model, statement, &sets)?.then_some(Technique::Bitsets)?,
-            };
-            match outcomes.last_mut().filter(|last| last.rule == rule) {
-                Some(last) => last.cost.technique = last.cost.technique.max(technique),
-                None => outcomes.push(Outcome {
-                    rule,
-                    verdict: Verdict::Holds,
-                    severity: self.rules[rule].severity,
-                    findings: Vec::new(),
-                    cost: Cost { technique, states: 0 },
-                }),
-            }
-        }
-        Some(Checked { outcomes, matched: selection.matched(), ..Checked::default() })
     }
 
     /// For a model whose calls are written out.

@@ -141,7 +141,10 @@ impl LabelPattern {
         // Before a final wildcard the pattern may spell out the label's closing punctuation.
         let text = if last.is_empty() { label.text() } else { label.key() };
         // Labels are short, so comparing in place beats preparing a search.
-        let stands_at = |part: &str, start: usize| text.as_bytes()[start..].iter().take(part.len()).eq(part.as_bytes());
+        let stands_at = |part: &str, start: usize| {
+            let (rest, part) = (&text.as_bytes()[start..], part.as_bytes());
+            rest.len() >= part.len() && part.iter().zip(rest).all(|(wanted, found)| wanted == found)
+        };
         let fits = |part: &str, start: usize| stands_at(part, start) && label.may_match(start, start + part.len());
         if !stands_at(first, 0) {
             return false;

@@ -11,6 +11,7 @@ mod element;
 mod label;
 mod node;
 mod orders;
+#[cfg(feature = "cli")]
 mod outline;
 mod shape;
 
@@ -21,6 +22,7 @@ pub use element::{Element, Position};
 pub use label::{Label, LabelPattern, collapse_whitespace};
 pub use node::{GatewayKind, Kind, Node, Passes, SubProcessKind, TaskKind, Trigger, TriggerKind};
 pub use orders::{Matrix, Orders};
+#[cfg(feature = "cli")]
 pub use outline::Outline;
 
 use petgraph::Direction;

@@ -4,61 +4,53 @@
 use super::{Element, Kind, Model, Node, NodeId, Orders, Position, Trigger};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
+use std::borrow::Cow;
 use std::sync::Arc;
 
 #[derive(Serialize, Deserialize)]
 pub struct Outline<'a> {
+    /// For each node its encoded [`Look`]. Many models share these, so few are ever decoded.
     #[serde(borrow)]
-    nodes: Vec<OutlineNode<'a>>,
-    orders: Arc<Orders>,
+    pub looks: Vec<&'a [u8]>,
+    pub orders: Cow<'a, Orders>,
     #[serde(borrow)]
     pub process_ids: Vec<&'a str>,
 }
 
+/// All that a label or a kind asks about a node.
 #[derive(Serialize, Deserialize)]
-struct OutlineNode<'a> {
+struct Look<'a> {
     label: &'a str,
     kind: Kind,
-    scope: Option<NodeId>,
+    has_contents: bool,
     triggers: SmallVec<[Trigger; 1]>,
 }
 
 impl Model {
-    /// None if the model has no bitsets, or a defect or a call that a report must tell of.
-    pub(crate) fn outline(&self) -> Option<Outline<'_>> {
-        let nodes = self.graph.node_weights().map(|node| OutlineNode {
-            label: &node.element.label,
-            kind: node.kind,
-            scope: node.scope,
-            triggers: node.triggers.clone(),
-        });
-        let orders = self.orders.clone().filter(|_| self.defects.is_empty() && !self.has_calls())?;
-        Some(Outline { nodes: nodes.collect(), orders, process_ids: self.process_ids().collect() })
+    /// Its encoded [`Outline`]. None if it has no bitsets, or a defect or a call that a report must tell of.
+    pub(crate) fn outline(&self) -> Option<Vec<u8>> {
+        let orders = self.orders.as_deref().filter(|_| self.defects.is_empty() && !self.has_calls())?;
+        let look = |Node { element, kind, contents, triggers, .. }: &Node| {
+            let (has_contents, triggers) = (!contents.is_empty(), triggers.clone());
+            postcard::to_stdvec(&Look { label: &element.label, kind: *kind, has_contents, triggers }).ok()
+        };
+        let looks: Vec<Vec<u8>> = self.graph.node_weights().map(look).collect::<Option<_>>()?;
+        let (looks, process_ids) = (looks.iter().map(Vec::as_slice).collect(), self.process_ids().collect());
+        postcard::to_stdvec(&Outline { looks, orders: Cow::Borrowed(orders), process_ids }).ok()
     }
-}
 
-impl Outline<'_> {
-    /// Its nodes, with nothing between them. Only the bitsets may be asked about its runs.
-    pub fn sketch(&self) -> Model {
-        let mut model = Model { orders: Some(self.orders.clone()), ..Model::default() };
-        model.graph.reserve_exact_nodes(self.nodes.len());
-        for OutlineNode { label, kind, scope, triggers } in &self.nodes {
-            let (label, is_shown_in_runs) = ((*label).into(), kind.is_activity() || kind.is_event());
-            let element = Element {
-                id: Box::default(),
-                label,
-                noun: kind.noun(),
-                is_shown_in_runs,
-                position: Position::START,
-                file: None,
-            };
-            model.graph.add_node(Node { triggers: triggers.clone(), ..Node::new(Arc::new(element), *kind, *scope) });
+    /// A node for each of `looks`, with nothing between them.
+    pub(crate) fn of_looks<'a>(looks: impl Iterator<Item = &'a [u8]>) -> Option<Self> {
+        let mut model = Self::default();
+        for look in looks {
+            let Look { label, kind, has_contents, triggers } = postcard::from_bytes(look).ok()?;
+            let (id, label, is_shown_in_runs) = (Box::default(), label.into(), kind.is_activity() || kind.is_event());
+            let element =
+                Element { id, label, noun: kind.noun(), is_shown_in_runs, position: Position::START, file: None };
+            let (scope, contents) =
+                ((kind != Kind::Process).then(NodeId::end), Vec::from_iter(has_contents.then(NodeId::end)));
+            model.graph.add_node(Node { triggers, contents, ..Node::new(Arc::new(element), kind, scope) });
         }
-        for (node, scope) in self.nodes.iter().enumerate().filter_map(|(node, outline)| Some((node, outline.scope?))) {
-            if model[scope].kind != Kind::Process {
-                model.graph[scope].contents.push(NodeId::new(node));
-            }
-        }
-        model
+        Some(model)
     }
 }

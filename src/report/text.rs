@@ -8,6 +8,7 @@ use crate::language::{Rule, Severity};
 use crate::model::Element;
 use crate::policy::{LAPSE, Listed, Waiver};
 use anstyle::AnsiColor;
+use rayon::prelude::*;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
@@ -16,6 +17,8 @@ const FIRST_STEPS: usize = 3;
 const LAST_STEPS: usize = 12;
 /// More findings than this that were there before are only counted, as they would bury the new ones.
 const MOST_EXISTING: usize = 20;
+/// A long report is put into words on all threads, a piece at a time.
+const MODELS_IN_A_PIECE: usize = 2_048;
 
 struct Printer<'a, W> {
     out: &'a mut W,
@@ -26,12 +29,16 @@ struct Printer<'a, W> {
 pub fn write_text(audit: &Audit, style: Style, out: &mut impl Write) -> io::Result<()> {
     let mut printer = Printer { out, style, audit };
     printer.settled()?;
-    for model in &audit.models {
-        for outcome in &model.checked.outcomes {
-            printer.outcome(model, &audit.rules[outcome.rule], outcome)?;
-        }
-        for note in &model.checked.notes {
-            writeln!(printer.out, "{}: note: {}\n", printable(&model.name), printable(note))?;
+    if audit.models.len() <= MODELS_IN_A_PIECE {
+        printer.models(&audit.models)?;
+    } else {
+        let piece = |models| {
+            let mut text = Vec::new();
+            Printer { out: &mut text, style, audit }.models(models).map(|()| text)
+        };
+        for round in audit.models.chunks(4 * MODELS_IN_A_PIECE * rayon::current_num_threads()) {
+            let pieces: Vec<_> = round.par_chunks(MODELS_IN_A_PIECE).map(piece).collect();
+            pieces.into_iter().try_for_each(|piece| printer.out.write_all(&piece?))?;
         }
     }
     for file in &audit.unreadable {
@@ -122,19 +129,31 @@ impl<W: Write> Printer<'_, W> {
         if lines.is_empty() { Ok(()) } else { writeln!(self.out) }
     }
 
+    fn models(&mut self, models: &[CheckedModel]) -> io::Result<()> {
+        for model in models {
+            for outcome in &model.checked.outcomes {
+                self.outcome(model, &self.audit.rules[outcome.rule], outcome)?;
+            }
+            for note in &model.checked.notes {
+                writeln!(self.out, "{}: note: {}\n", printable(&model.name), printable(note))?;
+            }
+        }
+        Ok(())
+    }
+
     fn outcome(&mut self, model: &CheckedModel, rule: &Rule, outcome: &Outcome) -> io::Result<()> {
         for finding in &outcome.findings {
             if finding.standing.counts() || self.style.verbose {
                 self.finding(model, rule, outcome.severity, finding)?;
             }
         }
-        let name = printable(&model.name);
+        let name = || printable(&model.name);
         if self.style.stats {
             let (verdict, technique) = (outcome.verdict.word(), outcome.cost.technique.word());
-            writeln!(self.out, "{name}: {} {verdict}: by {technique}, {} states\n", rule.id, outcome.cost.states)?;
+            writeln!(self.out, "{}: {} {verdict}: by {technique}, {} states\n", name(), rule.id, outcome.cost.states)?;
         } else if self.style.verbose && outcome.verdict == Verdict::Holds {
             let green = self.style.bold(AnsiColor::Green);
-            writeln!(self.out, "{name}: {green}holds{green:#}: {}\n", rule.id)?;
+            writeln!(self.out, "{}: {green}holds{green:#}: {}\n", name(), rule.id)?;
         }
         Ok(())
     }

@@ -64,7 +64,7 @@ impl Shelf {
                 .collect());
         };
         let relevant = index.relevance()?.models(needs)?;
-        let entries = index.catalogue()?.into_iter();
+        let entries = index.catalogue()?.into_par_iter();
         Ok(entries
             .map(|entry| {
                 (

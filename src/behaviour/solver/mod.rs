@@ -124,17 +124,22 @@ impl<'a> Solver<'a> {
             self.spend(Technique::Proof, 0);
             return Ok(None);
         }
-        let key = question
-            .monitor()
-            .filter(|_| self.worth.get() > 1)
-            .map(|monitor| (monitor.automaton.clone(), monitor.letters.to_vec()));
-        if let Some(known) = key.as_ref().and_then(|key| self.answers.borrow().get(key).cloned()) {
+        self.remembered(question, || {
+            Ok(self.search_for(question, &self.net.initial)?.map(|steps| self.shorten(steps, question)))
+        })
+    }
+
+    /// What `work` answers, unless it has answered the same before.
+    fn remembered(&self, question: Question, work: impl FnOnce() -> Result<Option<Run>>) -> Result<Option<Run>> {
+        let monitor = question.monitor().filter(|_| self.worth.get() > 1);
+        let Some(key) = monitor.map(|monitor| (monitor.automaton.clone(), monitor.plain_letters())) else {
+            return work();
+        };
+        if let Some(known) = self.answers.borrow().get(&key) {
             self.spend(Technique::Reduction, 0);
-            return Ok(known);
+            return Ok(known.clone());
         }
-        let run = self.search_for(question, &self.net.initial)?.map(|steps| self.shorten(steps, question));
-        self.answers.borrow_mut().extend(key.map(|key| (key, run.clone())));
-        Ok(run)
+        work().inspect(|run| _ = self.answers.borrow_mut().insert(key, run.clone()))
     }
 
     /// The same, if the graph that all questions share can tell.

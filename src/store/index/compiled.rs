@@ -31,7 +31,11 @@ pub(super) fn body(model: std::result::Result<&Model, &ReadError>) -> Vec<u8> {
     };
     let places: Vec<usize> = model.iter().flat_map(|model| &model.details).map(place).collect();
     let whole = encode(&(model, listed, places));
-    encode(&(encode(&model.ok().and_then(Model::outline)), whole.len(), compress(&whole).unwrap_or_default()))
+    encode(&(
+        model.ok().and_then(Model::outline).unwrap_or_default(),
+        whole.len(),
+        compress(&whole).unwrap_or_default(),
+    ))
 }
 
 impl Compiled {
@@ -40,7 +44,8 @@ impl Compiled {
     }
 
     pub fn outline(&self) -> Result<Option<Outline<'_>>> {
-        take(take::<Parts>(&self.0)?.0.2).map(|(outline, _)| outline)
+        let ((_, _, outline, ..), _): (Parts, _) = take(&self.0)?;
+        (!outline.is_empty()).then(|| take(outline).map(|(outline, _)| outline)).transpose()
     }
 
     /// It has no attributes, whatever `extent` says.

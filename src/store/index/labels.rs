@@ -51,6 +51,8 @@ impl Index {
                 is_hopeful = vec![false; ends.len() + 1];
                 finder.find_iter(&folded).for_each(|at| is_hopeful[ends.partition_point(|&end| end < at)] = true);
             }
+            // Threads that share a regular expression wait for each other's scratch space.
+            let name = &name.clone();
             let (postings, mut label, mut found) = (self.part(shard.postings)?, Label::default(), Vec::new());
             for (at, (written, models)) in decode::<Vec<(&str, &[u8])>>(&postings)?.into_iter().enumerate() {
                 let is_match = match name {

@@ -127,7 +127,7 @@ impl Index {
     /// Sorted by name.
     pub fn catalogue(&self) -> Result<Vec<Entry>> {
         let mut entries = self.entries()?;
-        entries.sort_by(|a, b| a.name.cmp(&b.name));
+        entries.par_sort_by(|a, b| a.name.cmp(&b.name));
         Ok(entries)
     }
 
