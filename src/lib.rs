@@ -12,6 +12,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+#![warn(missing_docs)]
 // Much of the core is there for the command line.
 #![cfg_attr(not(feature = "cli"), allow(dead_code, unused_imports))]
 
@@ -30,6 +31,11 @@ mod batch;
 mod store;
 
 #[cfg(feature = "cli")]
+mod services;
+
+// For the tests and the fuzzer.
+#[cfg(feature = "cli")]
+#[doc(hidden)]
 pub mod log;
 
 #[cfg(feature = "cli")]
@@ -60,7 +66,10 @@ pub use check::{Checked, Checker, Finding, Match, Outcome, Searched, Searcher, S
 pub use language::{Mistake, Mistakes, Query, Rule, Severity};
 pub use model::{Callee, Element, Model, Position, Project};
 pub use read::{Limits, ReadError, read_model};
-pub use render::{Marks, Picture, Piece, Svg};
+pub use render::{Marks, Picture, Svg};
+#[cfg(fuzzing)]
+#[doc(hidden)]
+pub use store::decode_stored;
 
 /// A BPMN file as SVG. For a picture with a counter-example on it, see [`Picture`] and [`Marks`].
 ///

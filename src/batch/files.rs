@@ -3,8 +3,10 @@
 use super::audit::Unreadable;
 use super::git::Blob;
 use crate::model::Model;
-use crate::read::{Extent, Limits, MODEL_ENDINGS, Mentions, ReadError, has_ending, is_model_name, read_to};
+use crate::read::{Extent, Imports, Limits, MODEL_ENDINGS, Mentions, ReadError, has_ending, is_model_name, read_to};
+use crate::render::Picture;
 use crate::store::{Shelf, Stored, Version};
+use path_clean::PathClean;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::fs::File;
 use std::io::{self, Read};
@@ -22,6 +24,8 @@ pub struct ModelFile {
     pub is_link: bool,
     /// Otherwise the store knows that it need not be loaded.
     pub(super) is_relevant: bool,
+    /// For an earlier version: by their names, what the imports that have changed held, if they were there.
+    pub(super) earlier_imports: Option<Arc<FxHashMap<PathBuf, Option<Blob>>>>,
 }
 
 #[derive(Clone)]
@@ -95,7 +99,7 @@ pub(super) fn find_models(paths: &[PathBuf], are_implied: bool, ignores: &dyn Fn
                 Ok((path, is_link)) => {
                     let shown = path.to_string_lossy();
                     let name = shown.strip_prefix("./").filter(|_| are_implied).unwrap_or(&shown).into();
-                    found.files.push(ModelFile { name, path, origin: Origin::Disk, is_link, is_relevant: true });
+                    found.files.push(ModelFile { is_link, ..ModelFile::named(name, path) });
                 }
                 Err(unreadable) => found.unreadable.push(unreadable),
             }
@@ -158,7 +162,48 @@ impl Unreadable {
 
 impl ModelFile {
     pub fn at(path: PathBuf) -> Self {
-        Self { name: path.to_string_lossy().into(), path, origin: Origin::Disk, is_link: false, is_relevant: true }
+        Self::named(path.to_string_lossy().into(), path)
+    }
+
+    pub(super) fn named(name: Arc<str>, path: PathBuf) -> Self {
+        Self { name, path, origin: Origin::Disk, is_link: false, is_relevant: true, earlier_imports: None }
+    }
+
+    /// The name of the file at `location`. The empty one is the WSDL that has the model's name.
+    pub fn import_name(&self, location: &str) -> PathBuf {
+        let (own, decoded) =
+            (Path::new(&*self.name), percent_encoding::percent_decode_str(location).decode_utf8_lossy());
+        match location {
+            "" => own
+                .with_file_name(self.name.rsplit('/').next().unwrap_or_default().replace(".bpmn20.", "."))
+                .with_extension("wsdl"),
+            _ => own.with_file_name("").join(&*decoded),
+        }
+        .clean()
+    }
+
+    /// Its bytes, from where the model comes from.
+    pub fn import(&self, location: &str, limits: &Limits) -> Result<Vec<u8>, String> {
+        let (name, mut bytes) = (self.import_name(location), Vec::new());
+        if let Some((shelf, _)) = self.stored() {
+            return shelf.import(&name).map_err(|error| error.to_string());
+        }
+        let origin = match self.earlier_imports.as_ref().and_then(|changed| changed.get(&name)) {
+            Some(Some(blob)) => Origin::Git(Arc::new(blob.clone())),
+            None if name.is_file() => Origin::Disk,
+            _ => return Err("there is no such file".to_owned()),
+        };
+        Self { origin, ..Self::at(name) }.read(&mut bytes, limits).map(|()| bytes).map_err(|error| error.cause)
+    }
+
+    /// `bytes` are those that were read from it.
+    pub fn picture(&self, bytes: Vec<u8>, limits: &Limits) -> Result<Picture, Unreadable> {
+        Picture::with_imports(
+            bytes,
+            limits,
+            Some(Imports { read: &|location| self.import(location, limits), more: &[] }),
+        )
+        .map_err(|error| self.refusal(error))
     }
 
     pub(super) fn stored(&self) -> Option<&(Arc<Shelf>, Stored)> {
@@ -202,12 +247,24 @@ impl ModelFile {
 
     /// Reads the model. If it is a file, `buffer` is left with its bytes.
     pub fn load(&self, buffer: &mut Vec<u8>, limits: &Limits, extent: Extent) -> Result<Model, Unreadable> {
+        self.load_with(buffer, &[], limits, extent)
+    }
+
+    /// As if it also imported the locations `more`.
+    pub fn load_with(
+        &self,
+        buffer: &mut Vec<u8>,
+        more: &[String],
+        limits: &Limits,
+        extent: Extent,
+    ) -> Result<Model, Unreadable> {
+        let imports = Imports { read: &|location| self.import(location, limits), more };
         if let Some((shelf, model)) = self.stored() {
             let refused = |(position, cause)| Unreadable { position, ..self.unreadable(cause) };
-            return shelf.load(model, buffer, limits, extent).map_err(refused);
+            return shelf.load(model, buffer, limits, extent, imports).map_err(refused);
         }
         self.read(buffer, limits)?;
-        read_to(buffer, limits, extent).map_err(|error| self.refusal(error))
+        read_to(buffer, limits, extent, Some(imports)).map_err(|error| self.refusal(error))
     }
 
     pub fn unreadable(&self, cause: String) -> Unreadable {

@@ -29,7 +29,7 @@ pub fn map_scenes<R: Send>(
             } else if let Some(callee) = model.record.callees.iter().find(|callee| callee.name == file) {
                 let mut bytes = Vec::new();
                 callee.read(&mut bytes, limits)?;
-                pictures.push(Picture::new(bytes, limits).map_err(|error| callee.refusal(error))?.called(file));
+                pictures.push(callee.picture(bytes, limits)?.called(file));
             }
         }
         Ok(pictures)
@@ -51,6 +51,6 @@ impl CheckedModel {
         if self.record.hash.is_some_and(|hash| hash != blake3::hash(&bytes)) {
             return Err(self.file.unreadable("the file changed while it was being checked".to_owned()));
         }
-        Picture::new(bytes, limits).map_err(|error| self.file.refusal(error))
+        self.file.picture(bytes, limits)
     }
 }

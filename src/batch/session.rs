@@ -10,7 +10,7 @@ use super::rule_files::{Overlay, RuleSource, RulesError};
 use super::workspace::Workspace;
 use crate::check::{Checker, Standing};
 use crate::policy::{CONFIG_FILE, Record, records};
-use crate::read::{Limits, Mentions, RULE_ENDINGS, callees, callers, has_ending, is_model_name};
+use crate::read::{Limits, Mentions, RULE_ENDINGS, callees, callers, has_ending, is_import_name, is_model_name};
 use path_clean::PathClean;
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
@@ -220,7 +220,7 @@ impl Session {
     /// Takes in what has happened at these absolute `paths`, on the disk or in a buffer.
     pub fn refresh(&mut self, paths: &BTreeSet<PathBuf>) -> Update {
         let has_new_settings = paths.iter().any(|path| self.may_be_setting(path)) && self.reload();
-        if has_new_settings && self.trouble.is_none() {
+        if (has_new_settings || paths.iter().any(is_import_name)) && self.trouble.is_none() {
             return self.check_all();
         }
         let ([_, roots], mut touched) = (self.roots(), BTreeMap::new());

@@ -5,7 +5,7 @@ use super::files::{ModelFile, ModelFiles, Origin, identity};
 use super::git::{Changes, Past};
 use super::project::map;
 use super::workspace::Workspace;
-use crate::read::{Limits, Mentions, callees, callers, is_model_name};
+use crate::read::{Limits, Mentions, callees, callers, has_ending, is_import_name, is_model_name};
 use crate::store::GitId;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::path::{Path, PathBuf};
@@ -107,13 +107,22 @@ impl<'a> Since<'a> {
         let all: Vec<&Mentions> =
             mentions.iter().map(|known| known.as_ref().unwrap_or(&nothing)).chain(&old_mentions).collect();
 
-        let is_changed =
-            |&at: &usize| at >= files.len() || is_everything || before[at].is_some() || mentions[at].is_none();
+        let imports = self.changes.changed.iter().filter(|(path, _)| is_import_name(path));
+        let imports: FxHashMap<_, _> =
+            imports.map(|(path, blob)| (self.workspace.name_of(self.top.join(path)), blob.clone())).collect();
+        let imports = (!imports.is_empty()).then(|| Arc::new(imports));
+        let may_import = |at: usize| imports.is_some() && has_ending(&files[at].path, &[".bpel"]);
+        let is_changed = |&at: &usize| {
+            at >= files.len() || is_everything || before[at].is_some() || mentions[at].is_none() || may_import(at)
+        };
         let mut checked = callers(&all, (0..all.len()).filter(is_changed));
         checked.extend((0..all.len()).filter(is_changed));
         let called = callees(&all, checked.ones());
         let is_asked = |at: usize| at < asked && checked.contains(at);
-        let version_before = |at: usize| before[at].clone().unwrap_or_else(|| Some(files[at].clone()));
+        let version_before = |at: usize| {
+            let file = before[at].clone().unwrap_or_else(|| Some(files[at].clone()))?;
+            Some(ModelFile { earlier_imports: imports.clone(), ..file })
+        };
         let mut is_called = called.clone();
         replaced
             .iter()

@@ -1,11 +1,12 @@
 //! Models from a store in the place of files, and files into a store.
 
-use super::files::{ModelFile, ModelFiles, Origin, identity};
+use super::files::{ModelFile, ModelFiles, Origin, identity, list_files};
 use super::project::{Progress, map};
 use super::workspace::Workspace;
 use crate::language::Selector;
-use crate::read::Limits;
+use crate::read::{IMPORT_ENDINGS, Limits, has_ending, is_import_name};
 use crate::store::{Error, Found, Shelf, Snapshot, Store, Stored, Update, Updated};
+use path_clean::PathClean;
 use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -16,13 +17,8 @@ const TICK: Duration = Duration::from_secs(2);
 
 impl ModelFile {
     fn on(shelf: &Arc<Shelf>, model: Stored, is_relevant: bool) -> Self {
-        Self {
-            path: PathBuf::new(),
-            name: model.name.clone(),
-            origin: Origin::Store(Arc::new((shelf.clone(), model))),
-            is_link: false,
-            is_relevant,
-        }
+        let file = Self::named(model.name.clone(), PathBuf::new());
+        Self { origin: Origin::Store(Arc::new((shelf.clone(), model))), is_relevant, ..file }
     }
 }
 
@@ -73,10 +69,19 @@ pub struct Indexing {
 
 impl Indexing {
     pub fn new(workspace: &Workspace, paths: &[PathBuf]) -> Self {
-        Self {
-            roots: if paths.is_empty() { workspace.roots() } else { paths.to_vec() },
-            found: workspace.models(paths),
-        }
+        let roots = if paths.is_empty() { workspace.roots() } else { paths.to_vec() };
+        let mut found = workspace.models(paths);
+        let list = |root: &Path| list_files(root, &IMPORT_ENDINGS, &|path| workspace.ignores(path));
+        let (models, mut imports): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut found.files).into_iter().partition(|file| !is_import_name(&*file.name));
+        let listed = roots.iter().filter(|root| root.is_dir()).flat_map(|root| list(root)).flatten();
+        imports.extend(listed.map(|(path, _)| ModelFile::at(path.clean())));
+        imports.sort_by(|a, b| a.name.cmp(&b.name));
+        imports.dedup_by(|a, b| a.name == b.name);
+        // Schemas are of use only beside a WSDL.
+        let has_wsdl = imports.iter().any(|file| has_ending(&file.path, &IMPORT_ENDINGS[..1]));
+        found.files = models.into_iter().chain(imports.into_iter().filter(|_| has_wsdl)).collect();
+        Self { roots, found }
     }
 
     /// The paths that give no model. Either they are mistyped, or their models are gone.

@@ -33,6 +33,11 @@ pub struct RuleChoice {
 }
 
 impl RuleChoice {
+    pub fn new(files: &[PathBuf], statements: &[String]) -> Self {
+        let inline = (1..).zip(statements).map(|(number, text)| (format!("e{number}"), text.clone()));
+        Self { files: files.to_vec(), inline: inline.collect() }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.files.is_empty() && self.inline.is_empty()
     }

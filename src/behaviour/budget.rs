@@ -5,7 +5,9 @@ use std::fmt;
 /// The limit for one search. It is not in seconds, so that verdicts repeat.
 #[derive(Clone, Copy, Debug)]
 pub struct Budget {
+    /// The most states that it may visit.
     pub states: usize,
+    /// The most memory that they may take.
     pub bytes: usize,
 }
 
@@ -65,6 +67,7 @@ pub enum Technique {
 }
 
 impl Technique {
+    /// From the cheapest up.
     pub const ALL: [Self; 8] = [
         Self::Structure,
         Self::Bitsets,
@@ -76,6 +79,7 @@ impl Technique {
         Self::Cases,
     ];
 
+    /// As `--stats` names it.
     pub fn word(self) -> &'static str {
         match self {
             Self::Structure => "structure",
@@ -90,6 +94,7 @@ impl Technique {
     }
 }
 
+/// What a verdict took.
 #[derive(Clone, Copy, Debug, Default, serde::Serialize)]
 pub struct Cost {
     /// The dearest technique that was needed.
@@ -101,6 +106,7 @@ pub struct Cost {
 /// How verdicts are searched for.
 #[derive(Clone, Debug)]
 pub struct Settings {
+    /// Past it, a verdict is inconclusive.
     pub budget: Budget,
     /// All, except in tests that try one alone. Verdicts never depend on it, only their cost.
     pub techniques: Vec<Technique>,

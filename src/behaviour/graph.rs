@@ -90,6 +90,15 @@ pub struct Graph {
 }
 
 impl Graph {
+    /// All interleavings, or why there are too many.
+    pub fn complete(net: &Net, budget: super::Budget) -> Result<Self, String> {
+        // More than this on one place is taken for no end.
+        const MOST_TOKENS: u32 = 100;
+        let graph = Self::of_all_runs(net, budget.bytes / 32, budget.states, MOST_TOKENS);
+        let cause = "the model has too many states, or tokens that pile up without end; see `bpmnq check -e safe`, --max-states and --max-memory";
+        if graph.is_complete { Ok(graph) } else { Err(cause.to_owned()) }
+    }
+
     /// Every interleaving, breadth first, until all are there, `effort` words have been stored, or a
     /// place has more than `most_tokens`.
     pub fn of_all_runs(net: &Net, effort: usize, most_states: usize, most_tokens: u32) -> Self {

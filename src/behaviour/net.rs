@@ -2,7 +2,7 @@
 
 use super::marking::{Marking, PlaceId, Zone};
 use super::table::Table;
-use crate::model::{FlowId, NodeId, Occurrence};
+use crate::model::{Channel, FlowId, NodeId, Occurrence};
 use fixedbitset::FixedBitSet;
 use smallvec::SmallVec;
 
@@ -26,7 +26,10 @@ pub enum Role {
     Opening(NodeId),
     /// A process has yet to start by an event that does not wait.
     Fresh(NodeId),
+    /// A message is pending, or the source of a link has occurred.
     Message(FlowId),
+    /// The messages in a channel, which are counted.
+    Queue(Channel),
     /// A timer has fired, or a complex gateway has, in this run of its scope.
     Spent(NodeId),
     /// An activity has occurred and can be compensated.
@@ -36,7 +39,7 @@ pub enum Role {
 impl Role {
     /// The others may be left over at the end of a run.
     pub fn is_token(self) -> bool {
-        !matches!(self, Self::Message(_) | Self::Spent(_) | Self::Done(_))
+        !matches!(self, Self::Message(_) | Self::Queue(_) | Self::Spent(_) | Self::Done(_))
     }
 }
 
@@ -58,6 +61,8 @@ pub enum Act {
     Enter,
     /// A loop or multi-instance activity is passed by.
     Skip,
+    /// A task ends in a fault.
+    Fail,
     /// A wide split decides for one flow.
     Take,
     /// A wide split decides against one flow.

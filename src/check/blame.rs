@@ -15,6 +15,7 @@ pub enum Choice {
     },
     Decline(FlowId),
     Skip(NodeId),
+    Fault(NodeId),
     /// A boundary event, or the start event of an event sub-process.
     Handler(NodeId),
     Start(NodeId),
@@ -25,6 +26,7 @@ impl Choice {
         let node = &model[step.node];
         match step.act {
             Act::Skip => return Some(Self::Skip(step.node)),
+            Act::Fail => return Some(Self::Fault(step.node)),
             Act::Decline(flow) => return Some(Self::Decline(flow)),
             Act::Enter | Act::Take | Act::Other => {}
         }
@@ -48,7 +50,11 @@ impl Choice {
 
     pub fn node(&self, model: &Model) -> NodeId {
         match *self {
-            Self::Branch { at: node, .. } | Self::Skip(node) | Self::Handler(node) | Self::Start(node) => node,
+            Self::Branch { at: node, .. }
+            | Self::Skip(node)
+            | Self::Fault(node)
+            | Self::Handler(node)
+            | Self::Start(node) => node,
             Self::Decline(flow) => model.source(flow),
         }
     }
@@ -62,6 +68,7 @@ impl Choice {
                 !taken.iter().any(leads) && model.outgoing(*at).iter().any(leads)
             }
             Self::Decline(flow) => leads(model.target(*flow)),
+            Self::Fault(task) => leads(*task),
             Self::Skip(activity) => {
                 leads(*activity) && !model.outgoing(*activity).iter().any(|&flow| leads(model.target(flow)))
             }
@@ -86,6 +93,7 @@ impl Choice {
                 )
             }
             Self::Decline(flow) => format!("{name} does not take {}", branch(model, *flow)),
+            Self::Fault(_) => format!("{name} fails"),
             Self::Skip(_) => format!("{name} is skipped because it has no passes to run"),
             Self::Handler(event) => match handled_activity(model, *event) {
                 Some(activity) if node.interrupting => format!("{name} interrupts {}", model[activity].element),
@@ -116,9 +124,7 @@ pub fn leading_to(model: &Model, goals: &[NodeId], avoided: Option<NodeId>) -> F
         if Some(node) != avoided && !leading.put(node.index()) {
             stack.extend(model.predecessors(node));
             stack.extend(model[node].scope.filter(|&scope| model[scope].kind == Kind::Process));
-            if model.waits(node) {
-                stack.extend(model.incoming_messages(node).into_iter().map(|flow| model.source(flow)));
-            }
+            stack.extend(model.senders(node));
         }
     }
     leading

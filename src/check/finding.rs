@@ -17,14 +17,17 @@ pub enum Verdict {
     Unconfirmed,
     /// A budget ran out first.
     Inconclusive,
+    /// Some run breaks it.
     Violated,
 }
 
 impl Verdict {
+    /// Whether it is no pass.
     pub fn fails(self) -> bool {
         self > Self::Holds
     }
 
+    /// As reports write it.
     pub fn word(self) -> &'static str {
         match self {
             Self::NotApplicable => "not applicable",
@@ -42,7 +45,9 @@ pub enum Standing {
     /// It was compared with nothing.
     #[default]
     Open,
+    /// It is not in the baseline or the earlier revision.
     New,
+    /// It was there before.
     Existing,
     /// By the waivers at these places in their file.
     Waived(Vec<usize>),
@@ -54,7 +59,7 @@ impl Standing {
         matches!(self, Self::Open | Self::New)
     }
 
-    pub fn word(&self) -> Option<&'static str> {
+    pub(crate) fn word(&self) -> Option<&'static str> {
         match self {
             Self::Open => None,
             Self::New => Some("new"),
@@ -67,8 +72,11 @@ impl Standing {
 /// One reason why a statement does not hold on a model.
 #[derive(Clone, Debug)]
 pub struct Finding {
+    /// Never one that passes.
     pub verdict: Verdict,
+    /// As the rule has it.
     pub statement: Arc<str>,
+    /// What goes wrong, in one sentence.
     pub message: String,
     /// Where to look. None if it concerns the model as a whole.
     pub element: Option<Arc<Element>>,
@@ -84,6 +92,7 @@ pub struct Finding {
     pub notes: Vec<String>,
     /// The elements that break the statement, whichever run shows it. None if the model does as a whole.
     pub offenders: Vec<Arc<Element>>,
+    /// Whether it is new, known or waived.
     pub standing: Standing,
     /// It is about something that the reader had to leave out or mend.
     pub(crate) is_defect: bool,
@@ -137,6 +146,7 @@ impl Finding {
         self.trail.iter().map(|element| &**element).filter(|element| element.is_shown_in_runs)
     }
 
+    /// That of its element, or else the start of the file.
     pub fn position(&self) -> Position {
         self.element.as_ref().map_or(Position::START, |element| element.position)
     }
@@ -152,14 +162,18 @@ impl Finding {
 pub struct Outcome {
     /// The rule's place in [`Checker::rules`](super::Checker::rules).
     pub rule: usize,
+    /// The worst of its statements.
     pub verdict: Verdict,
     /// The rule's, unless a project gives it another for this model.
     pub severity: Severity,
+    /// None if the rule holds.
     pub findings: Vec<Finding>,
+    /// What the search took.
     pub cost: Cost,
 }
 
 impl Outcome {
+    /// Whether it fails a run that cares about this severity and above.
     pub fn fails(&self, threshold: Severity) -> bool {
         self.severity >= threshold && self.findings.iter().any(|finding| finding.standing.counts())
     }

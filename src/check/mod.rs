@@ -128,6 +128,7 @@ impl Checked {
 }
 
 impl Checker {
+    /// Prepares the rules.
     pub fn new(rules: Vec<Rule>, settings: Settings) -> Self {
         let mut matcher = MatcherBuilder::default();
         let mut plan = |rule: &Rule| {
@@ -159,6 +160,7 @@ impl Checker {
         }
     }
 
+    /// In the order in which they were given.
     pub fn rules(&self) -> &[Rule] {
         &self.rules
     }
@@ -246,7 +248,7 @@ impl Checker {
             judge.solver().worth.set((applicable.len() / MANY_STATEMENTS).min(MOST_WORTH));
             judge.work_out_orders();
         }
-        let mut notes = Vec::new();
+        let mut notes = model.notes.clone();
         let outcome = |statements: &[(usize, _, _)]| {
             let (rule, mut findings, mut is_decided) = (statements[0].0, Vec::new(), false);
             for &(_, statement, plan) in statements {
@@ -307,7 +309,7 @@ impl Checker {
     }
 
     /// The operands with a label or id that match nothing in any of `checked`, each with its rule.
-    pub fn unmatched<'a>(&self, checked: impl IntoIterator<Item = &'a Checked>) -> Vec<(&Rule, &Operand)> {
+    pub(crate) fn unmatched<'a>(&self, checked: impl IntoIterator<Item = &'a Checked>) -> Vec<(&Rule, &Operand)> {
         let mut matched = FixedBitSet::with_capacity(self.matcher.set_count());
         matched.extend(checked.into_iter().flat_map(|checked| checked.matched.iter().copied()));
         // A log may have activities that no model has.

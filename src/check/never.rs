@@ -49,7 +49,11 @@ impl Case<'_> {
             let undoes = |&start: &NodeId| {
                 model[start].kind == Kind::Start && model[start].has_trigger(crate::model::TriggerKind::Compensation)
             };
+            // A partner may offer more than is asked of it.
             model[node].is_compensation_handler
+                || model[node]
+                    .scope
+                    .is_some_and(|scope| model[scope].kind == Kind::Process && model[scope].element.file.is_some())
                 || model[node].is_event_sub_process() && model[node].contents.iter().any(undoes)
         };
         let mut is_exempt = FixedBitSet::with_capacity(model.node_count());

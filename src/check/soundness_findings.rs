@@ -5,7 +5,7 @@ use super::finding::Finding;
 use super::judge::Case;
 use super::words::list;
 use crate::behaviour::{Marking, Role, Run, owner};
-use crate::model::{Element, FlowId, GatewayKind, Kind, NodeId, TriggerKind};
+use crate::model::{Element, Exchange, FlowId, GatewayKind, Kind, NodeId, TriggerKind};
 use rustc_hash::FxHashMap;
 use std::sync::Arc;
 
@@ -29,6 +29,8 @@ impl Case<'_> {
             (!matches!(model[node].kind, Kind::Gateway(kind) if kind != GatewayKind::EventBased), node)
         });
         stuck.dedup();
+        // In a composition, the file's own process comes first.
+        stuck.sort_by_key(|&node| model[model.process_of(node)].element.file.is_some());
         let absent = |node: NodeId| -> Vec<NodeId> {
             let empty = model.incoming(node).into_iter().filter(|flow| !marking.has(flow.index() as u32));
             empty.map(|flow| model.source(flow)).collect()
@@ -65,16 +67,25 @@ impl Case<'_> {
             Kind::Gateway(GatewayKind::EventBased) => model.successors(node).collect(),
             _ => vec![node],
         };
-        let flows =
-            receivers.into_iter().filter(|&node| model.waits(node)).flat_map(|node| model.incoming_messages(node));
-        flows.map(|flow| model.source(flow)).collect()
+        receivers.into_iter().flat_map(|node| model.senders(node)).collect()
     }
 
     /// What can keep `node` waiting, if no token comes from the `absent` nodes.
     pub fn waiting(&self, node: NodeId, absent: &[NodeId]) -> Option<String> {
         let (model, senders) = (self.model, self.senders(node));
-        let node = &model[node];
+        let is_pick = model[node].kind == Kind::Gateway(GatewayKind::EventBased);
+        let exchange = model
+            .successors(node)
+            .filter(|_| is_pick)
+            .chain([node])
+            .find(|&it| model.waits(it))
+            .and_then(|it| model.exchange(it));
+        let (has_links, node) = (model.service(node).join.is_some(), &model[node]);
         let awaited = match node.kind {
+            _ if has_links => "its links".to_owned(),
+            _ if let Some(Exchange { kind, operation, partner, .. }) = exchange => {
+                format!("{}{operation} from {partner}", if kind.invokes() { "the reply to " } else { "" })
+            }
             _ if node.start_quantity > 1 => format!("the {} tokens of its startQuantity", node.start_quantity),
             _ if !senders.is_empty() => format!("a message from {}", list(model, senders, "or")),
             Kind::Gateway(GatewayKind::EventBased) => "a signal".to_owned(),

@@ -3,8 +3,13 @@
 use super::arguments::{BudgetArguments, LimitArguments, ProjectArguments, RuleArguments};
 use super::work::tell;
 use super::{Error, Status, output};
-use crate::batch::Reading;
-use crate::export::{automaton_of, dot, pnml, promela};
+use crate::batch::{ModelFile, Reading};
+use crate::behaviour::Settings;
+use crate::export::{automaton_of, calculus, dot, pnml, promela};
+use crate::model::FlowKind;
+use crate::read::{Extent, Limits};
+use crate::render::Marks;
+use crate::report::counted;
 use clap::{Args, ValueEnum};
 use std::io::Write;
 use std::path::PathBuf;
@@ -37,6 +42,29 @@ enum Formalism {
     /// The automaton of its tasks
     #[value(alias = "gv")]
     Dot,
+    /// BPMN 2.0 with a diagram, from BPEL or DOT
+    Bpmn,
+    /// The behavioural properties of a BPEL process in Event Calculus, as rules for `log check`
+    #[value(alias = "bpmnq")]
+    Ec,
+}
+
+/// The formalisms that take the file as it stands, and not with what it calls.
+fn translate(file: &ModelFile, formalism: Formalism, limits: &Limits, settings: &Settings) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    let model = file.load(&mut bytes, limits, Extent::Attributes)?;
+    model.notes.iter().chain(model.defects.iter().map(|defect| &defect.message)).for_each(|note| tell("note", note));
+    if formalism == Formalism::Bpmn {
+        if model.sequence_flows().any(|flow| matches!(model[flow].kind, FlowKind::Status { .. })) {
+            tell("note", "other tools ignore the join conditions in bpel:join; look over the gateways that have one");
+        }
+        return Ok(file.picture(bytes, limits)?.bpmn(&Marks::default()));
+    }
+    let (text, unproved) = calculus(&model, settings).map_err(|cause| file.unreadable(cause))?;
+    if unproved > 0 {
+        tell("note", &format!("left out, as some run of the process may break them: {}", counted(unproved, "rule")));
+    }
+    Ok(text.into_bytes())
 }
 
 pub fn run(arguments: &ExportArguments, project: &ProjectArguments) -> Result<Status, Error> {
@@ -51,6 +79,10 @@ pub fn run(arguments: &ExportArguments, project: &ProjectArguments) -> Result<St
         if choice.is_empty() { Default::default() } else { workspace.rules(&choice, &limits, None)? };
     output::refuse_to_overwrite(path, sources.iter().filter_map(|it| it.path.as_deref()).chain([&*arguments.model]))?;
     path.map(output::refuse_to_overwrite_model).transpose()?;
+    if matches!(formalism, Formalism::Bpmn | Formalism::Ec) {
+        let bytes = translate(&ModelFile::at(arguments.model.clone()), formalism, &limits, &settings)?;
+        return output::write(path, |out| out.write_all(&bytes)).map(|()| Status::Passed);
+    }
     let checker = workspace.checker(rules, settings.clone());
     let (_, whole) = Reading { limits, progress: &|| {}, hashes: false }.whole_model(
         workspace,
@@ -61,7 +93,7 @@ pub fn run(arguments: &ExportArguments, project: &ProjectArguments) -> Result<St
     let (text, notes) = match formalism {
         Formalism::Promela => promela(model, &checker, &settings),
         Formalism::Pnml => pnml(model, settings.budget).map(|text| (text, Vec::new())),
-        Formalism::Dot => automaton_of(model, settings.budget).map(|automaton| (dot(&automaton), Vec::new())),
+        _ => automaton_of(model, settings.budget).map(|automaton| (dot(&automaton), Vec::new())),
     }
     .map_err(|cause| Error::Other(format!("{}: {cause}", arguments.model.display())))?;
     let unmatched = checker.unmatched([&checker.matched_in(model)]).into_iter().filter(|(rule, _)| !rule.may_be_absent);

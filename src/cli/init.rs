@@ -1,13 +1,19 @@
 //! `bpmnq init`.
 
-use super::arguments::InitArguments;
 use super::{Error, Status, output};
 use crate::batch::describe;
 use crate::policy::CONFIG_FILE;
 use crate::report::printable;
+use clap::Args;
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+#[derive(Args)]
+pub struct InitArguments {
+    /// The folder [default: the current one]
+    pub folder: Option<PathBuf>,
+}
 
 const FILES: [(&str, &str); 2] =
     [("rules/starter.bpmnq", include_str!("init/starter.bpmnq")), (CONFIG_FILE, include_str!("init/project.toml"))];

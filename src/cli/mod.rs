@@ -3,6 +3,7 @@
 mod arguments;
 mod authoring;
 mod check;
+mod commands;
 mod evidence;
 mod explain;
 mod export;
@@ -10,6 +11,7 @@ mod gate;
 mod init;
 mod log;
 mod lsp;
+mod manual;
 mod models;
 mod output;
 mod query;
@@ -18,14 +20,15 @@ mod reports;
 mod serve;
 mod simulate;
 mod store;
+mod substitute;
 mod watch;
 mod watcher;
 mod work;
 
 use crate::batch::{RulesError, Unreadable};
 use crate::report::printable;
-use arguments::{Arguments, Command};
 use clap::Parser;
+use commands::{Arguments, Command};
 use std::io::Write;
 use std::process::ExitCode;
 
@@ -74,8 +77,11 @@ pub fn main() -> ExitCode {
         Command::Fmt(arguments) => authoring::fmt(arguments, project),
         Command::Simulate(arguments) => simulate::run(arguments, project),
         Command::Export(arguments) => export::run(arguments, project),
+        Command::Substitute(arguments) => substitute::run(arguments, project),
         Command::Log(command) => log::run(command, project),
         Command::Render(arguments) => render::run(arguments),
+        Command::Completions { shell } => manual::completions(*shell),
+        Command::Man { folder } => manual::man(folder),
     };
     let status = outcome.unwrap_or_else(|error| {
         tell_error(error);

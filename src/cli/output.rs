@@ -2,7 +2,7 @@
 
 use super::Error;
 use crate::batch::describe;
-use crate::read::is_model_name;
+use crate::read::{Limits, has_ending, is_import_name, is_model_name, read_model};
 use clap::ValueEnum;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
@@ -34,7 +34,11 @@ pub fn refuse_to_overwrite<'a>(output: Option<&Path>, inputs: impl IntoIterator<
 
 /// For output that is no model, whether or not that model is an input.
 pub fn refuse_to_overwrite_model(output: &Path) -> Result<(), Error> {
-    if output.canonicalize().is_ok_and(|target| target.is_file() && is_model_name(&target)) {
+    let is_model = |target: &Path| {
+        let has_model = || std::fs::read(target).is_ok_and(|bytes| read_model(&bytes, &Limits::default()).is_ok());
+        is_model_name(target) || is_import_name(target) || has_ending(target, &[".xml"]) && has_model()
+    };
+    if output.canonicalize().is_ok_and(|target| target.is_file() && is_model(&target)) {
         return Err(Error::Other(format!("{} is a model, and is not overwritten", output.display())));
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! `bpmnq query`.
 
-use super::arguments::{MatchFormat, ProjectArguments, QueryArguments};
+use super::arguments::{BudgetArguments, LimitArguments, ModelArguments, ProjectArguments, between};
 use super::models::Surroundings;
 use super::work::{tell, tell_unreadable};
 use super::{Error, Status, evidence, output};
@@ -8,7 +8,47 @@ use crate::batch::{ModelFiles, load_query_with};
 use crate::check::Searcher;
 use crate::render::Marks;
 use crate::report::{bindings_in_words, write_matches, write_matches_csv, write_matches_json};
+use clap::{Args, ValueEnum};
 use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct QueryArguments {
+    /// Statements, joined by `;`, which may have variables
+    pub pattern: String,
+    #[command(flatten)]
+    pub models: ModelArguments,
+    /// A rule file, or a folder of them, whose names the pattern may use
+    #[arg(short, long, value_name = "RULES")]
+    pub rules: Vec<PathBuf>,
+    /// The form of the list [default: by the ending of the output file, else text]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<MatchFormat>,
+    /// Write the list to this file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Print just the number of matches
+    #[arg(long)]
+    pub count: bool,
+    /// List at most so many matches
+    #[arg(long, value_name = "N", value_parser = between(1, u32::MAX.into()))]
+    pub limit: Option<usize>,
+    /// Write each match into this folder, as an SVG and as an annotated copy of its model
+    #[arg(long, value_name = "DIR")]
+    pub evidence: Option<PathBuf>,
+    #[command(flatten)]
+    pub limits: LimitArguments,
+    #[command(flatten)]
+    pub budget: BudgetArguments,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum MatchFormat {
+    #[value(alias = "txt", alias = "log")]
+    Text,
+    Json,
+    Csv,
+}
 
 pub fn run(arguments: &QueryArguments, project: &ProjectArguments) -> Result<Status, Error> {
     let workspace = &project.open(&arguments.models.paths)?;

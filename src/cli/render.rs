@@ -1,11 +1,34 @@
 //! `bpmnq render`.
 
-use super::arguments::{PictureFormat, RenderArguments};
+use super::arguments::LimitArguments;
 use super::{Error, Status, output};
 use crate::batch::ModelFile;
 use crate::read::Extent;
-use crate::render::{Marks, Picture};
+use crate::render::Marks;
+use clap::{Args, ValueEnum};
 use std::io::Write;
+use std::path::PathBuf;
+
+#[derive(Args)]
+pub struct RenderArguments {
+    /// A model file
+    pub model: PathBuf,
+    /// An SVG, or the model with a diagram for all that had none [default: by the ending of the output file, else svg]
+    #[arg(long, ignore_case = true)]
+    pub format: Option<PictureFormat>,
+    /// Write the picture to this file
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    #[command(flatten)]
+    pub limits: LimitArguments,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum PictureFormat {
+    Svg,
+    #[value(alias = "bpmn2", alias = "xml")]
+    Bpmn,
+}
 
 pub fn run(arguments: &RenderArguments) -> Result<Status, Error> {
     let (path, limits) = (arguments.output.as_deref(), arguments.limits.limits(&Default::default()));
@@ -14,10 +37,11 @@ pub fn run(arguments: &RenderArguments) -> Result<Status, Error> {
         return Err(Error::Other(format!("{} is a folder; name one model in it", arguments.model.display())));
     }
     output::refuse_to_overwrite(path, [&*arguments.model])?;
+    path.map(output::refuse_to_overwrite_model).transpose()?;
     let file = ModelFile::at(arguments.model.clone());
     let mut bytes = Vec::new();
     file.load(&mut bytes, &limits, Extent::Flow)?;
-    let picture = Picture::new(bytes, &limits).map_err(|error| file.refusal(error))?;
+    let picture = file.picture(bytes, &limits)?;
     output::write(path, |out| match format {
         PictureFormat::Svg => write!(out, "{}", picture.svg(&Marks::default())),
         PictureFormat::Bpmn => out.write_all(&picture.bpmn(&Marks::default())),

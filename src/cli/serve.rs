@@ -1,18 +1,34 @@
 //! `bpmnq serve`. It answers only this computer, and only about models that it has checked: no request names a file to read.
 
-use super::arguments::{ProjectArguments, ServeArguments};
-use super::watcher::{Saves, Watched};
+use super::arguments::ProjectArguments;
+use super::watcher::{Saves, WatchArguments, Watched};
 use super::work::start_threads;
 use super::{Error, Status, store, watch};
 use crate::batch::{Audit, CheckedModel, ModelFile, ModelFiles, RulesError, Scope, Setup, load_query_with};
 use crate::check::Searcher;
 use crate::report::page;
+use clap::Args;
 use serde_json::{Value, json};
 use std::collections::{HashMap, VecDeque};
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use tiny_http::{Header, Method, Request, Response, Server};
+
+#[derive(Args)]
+pub struct ServeArguments {
+    /// The port on this computer, or 0 for any that is free [default: 8787, if that is free]
+    #[arg(long)]
+    pub port: Option<u16>,
+    /// Show the models of this store, and not files
+    #[arg(long, value_name = "DIR", conflicts_with = "paths")]
+    pub store: Option<PathBuf>,
+    /// The store's snapshot, by its number or name or by a date [default: the last]
+    #[arg(long, value_name = "WHEN", requires = "store")]
+    pub as_of: Option<String>,
+    #[command(flatten)]
+    pub watched: WatchArguments,
+}
 
 const USUAL_PORT: u16 = 8787;
 const MOST_MATCHES: usize = 10_000;

@@ -1,19 +1,84 @@
 //! `bpmnq index` and `bpmnq store`, and opening a store for other commands.
 
-use super::arguments::{IndexArguments, ProjectArguments, StoreArguments, StoreCommand};
+use super::arguments::{LimitArguments, ProjectArguments, between};
 use super::work::{now, start_threads, tell, tell_unreadable, with_progress};
 use super::{Error, Status, output};
 use crate::batch::{Indexing, Unreadable, describe};
 use crate::read::{Limits, Mentions};
 use crate::report::{counted, printable};
 use crate::store::{self, GitId, Shelf, Snapshot, Store, Version, state};
+use clap::{Args, Subcommand};
 use jiff::civil::{Date, DateTime};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ZonedDateTime};
 use rustc_hash::FxHashMap;
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+#[derive(Args)]
+pub struct StoreFolder {
+    /// The folder of the store
+    #[arg(long, value_name = "DIR", default_value = ".bpmnq-store", global = true)]
+    pub store: PathBuf,
+}
+
+#[derive(Args)]
+pub struct IndexArguments {
+    /// Model files, and folders to search for them [default: those of the project, else the current folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub store: StoreFolder,
+    /// Make a snapshot with this name, even if nothing has changed
+    #[arg(long)]
+    pub name: Option<String>,
+    /// The number of threads [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = between(1, 1024))]
+    pub jobs: Option<usize>,
+    #[command(flatten)]
+    pub limits: LimitArguments,
+}
+
+#[derive(Args)]
+pub struct StoreArguments {
+    #[command(subcommand)]
+    pub command: StoreCommand,
+    #[command(flatten)]
+    pub store: StoreFolder,
+}
+
+#[derive(Subcommand)]
+pub enum StoreCommand {
+    /// List the models, with their hashes and sizes
+    List {
+        /// A snapshot's number or name, or a date [default: the last]
+        #[arg(long, value_name = "WHEN")]
+        as_of: Option<String>,
+    },
+    /// Write the original bytes of a model
+    Show {
+        /// Its name, as `list` gives it
+        model: String,
+        /// A snapshot's number or name, or a date [default: the last]
+        #[arg(long, value_name = "WHEN")]
+        as_of: Option<String>,
+        /// Write them to this file
+        #[arg(short, long, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// List the snapshots, or what they did to one model
+    History {
+        /// Its name, as `list` gives it
+        model: Option<String>,
+    },
+    /// Read everything, and name what is damaged
+    Verify,
+    /// Write all snapshots to one file
+    Backup { file: PathBuf },
+    /// Make a new store from a backup
+    Restore { file: PathBuf },
+}
 
 fn waiting() {
     tell("note", "waiting for another bpmnq that has the store open");

@@ -1,7 +1,7 @@
 //! `bpmnq watch`.
 
-use super::arguments::{ProjectArguments, WatchArguments};
-use super::watcher::{Saves, Watched};
+use super::arguments::ProjectArguments;
+use super::watcher::{Saves, WatchArguments, Watched};
 use super::work::start_threads;
 use super::{Error, Status, output};
 use crate::batch::{RulesError, Scope, Session};

@@ -1,14 +1,28 @@
 //! Keeps a session up to date with the disk.
 
-use super::arguments::{ProjectArguments, WatchArguments};
+use super::arguments::{BudgetArguments, LimitArguments, ProjectArguments, RuleArguments};
 use super::gate::GateFiles;
 use crate::batch::{Overlay, RulesError, Scope, Session, Setup, Update};
+use clap::Args;
 use notify::event::ModifyKind;
 use notify::{Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
+
+#[derive(Args, Clone)]
+pub struct WatchArguments {
+    /// Model files, and folders to search for them [default: those of the project, else the current folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub rules: RuleArguments,
+    #[command(flatten)]
+    pub limits: LimitArguments,
+    #[command(flatten)]
+    pub budget: BudgetArguments,
+}
 
 /// A save is several events. It is taken as done after this much quiet, and at the latest after the longer time.
 const QUIET: Duration = Duration::from_millis(10);

@@ -1,7 +1,7 @@
 //! An automaton in Graphviz DOT, and the automaton of a model's tasks.
 
-use super::{all_runs, task_in};
-use crate::behaviour::{Budget, compile};
+use super::task_in;
+use crate::behaviour::{Budget, Graph, compile};
 use crate::model::Model;
 use crate::read::automaton::{Automaton, State, Transition};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -69,7 +69,7 @@ pub fn with_sink(mut automaton: Automaton) -> Automaton {
 pub fn automaton_of(model: &Model, budget: Budget) -> Result<Automaton, String> {
     let net = compile(model, false);
     let (graph, labels) =
-        (all_runs(&net, budget)?, net.steps.iter().map(|step| task_in(model, step)).collect::<Vec<_>>());
+        (Graph::complete(&net, budget)?, net.steps.iter().map(|step| task_in(model, step)).collect::<Vec<_>>());
     let closure = |mut stack: Vec<u32>| {
         let mut set = BTreeSet::new();
         while let Some(state) = stack.pop() {

@@ -1,25 +1,17 @@
 //! A model in another formalism. What that cannot express is refused by name.
 
+mod calculus;
 mod dot;
 mod pnml;
 mod promela;
 
+pub use calculus::calculus;
 pub use dot::{automaton_of, dot, with_sink};
 pub use pnml::pnml;
 pub use promela::promela;
 
-use crate::behaviour::{Budget, Graph, Marking, Net, PlaceId, Role, Step};
+use crate::behaviour::{Graph, Marking, Net, PlaceId, Role, Step};
 use crate::model::{Model, NodeId};
-
-/// More than this on one place is taken for no end.
-const MOST_TOKENS: u32 = 100;
-
-/// All interleavings, or why there are too many.
-fn all_runs(net: &Net, budget: Budget) -> Result<Graph, String> {
-    let graph = Graph::of_all_runs(net, budget.bytes / 32, budget.states, MOST_TOKENS);
-    let cause = "the model has too many states, or tokens that pile up without end; see `bpmnq check -e safe`, --max-states and --max-memory";
-    if graph.is_complete { Ok(graph) } else { Err(cause.to_owned()) }
-}
 
 /// Visits each step of each state of a complete graph, with the marking before it.
 fn each_firing(net: &Net, graph: &Graph, mut visit: impl FnMut(&Step, &Marking)) {
@@ -46,6 +38,7 @@ fn place_in_words(model: &Model, net: &Net, place: PlaceId) -> String {
     let (what, element) = match net.place(place).role {
         Role::Flow(flow) => ("on", &model[flow].element),
         Role::Message(flow) => ("pending on", &model[flow].element),
+        Role::Queue(channel) => return format!("in channel {channel}"),
         Role::Before(node) | Role::Fresh(node) => ("before", &model[node].element),
         Role::Running(node) | Role::Passing(node) | Role::Opening(node) => ("in", &model[node].element),
         Role::Spent(node) | Role::Done(node) => ("after", &model[node].element),

@@ -1,8 +1,8 @@
 //! A place/transition net in PNML. Where a step waits for places to be empty, each of them gets a
 //! complement, which is marked while it is not.
 
-use super::{all_runs, each_firing, place_in_words, task_in};
-use crate::behaviour::{Budget, Marking, Net, PlaceId, Step, compile};
+use super::{each_firing, place_in_words, task_in};
+use crate::behaviour::{Budget, Graph, Marking, Net, PlaceId, Step, compile};
 use crate::model::Model;
 use crate::read::Escaped;
 use std::collections::BTreeSet;
@@ -32,7 +32,7 @@ fn complemented(model: &Model, net: &Net, budget: Budget) -> Result<BTreeSet<Pla
     if net.steps.iter().any(|step| step.special.is_some())
         || net.places.iter().any(|place| place.merges || !place.role.is_token())
     {
-        each_firing(net, &all_runs(net, budget)?, |step, marking| {
+        each_firing(net, &Graph::complete(net, budget)?, |step, marking| {
             let left = |place: PlaceId| {
                 marking.count(place) - step.takes.iter().find(|arc| arc.0 == place).map_or(0, |arc| arc.1)
             };

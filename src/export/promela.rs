@@ -3,8 +3,8 @@
 //! Each occurrence raises the flags of the claims that it matters to, for one state, with a state of
 //! none after it. So "later" needs no X operator, which some builds of Spin lack.
 
-use super::{all_runs, place_in_words, task_in};
-use crate::behaviour::{JoinMode, Letter, Net, PlaceId, Question, Settings, Solver, Step, ZoneId, compile};
+use super::{place_in_words, task_in};
+use crate::behaviour::{Graph, JoinMode, Letter, Net, PlaceId, Question, Settings, Solver, Step, ZoneId, compile};
 use crate::check::{Checker, OnRuns};
 use crate::language::{Form, Order, Soundness, Statement};
 use crate::model::Model;
@@ -190,7 +190,8 @@ pub fn promela(model: &Model, checker: &Checker, settings: &Settings) -> Result<
     let (statements, names_flows) = checker.on_runs(model);
     let net = &compile(model, names_flows);
     if !matches!(Solver::new(net, settings).find(Question::Unsafe), Ok(None)) {
-        all_runs(net, settings.budget).map_err(|cause| format!("Promela's counters have an end, but {cause}"))?;
+        Graph::complete(net, settings.budget)
+            .map_err(|cause| format!("Promela's counters have an end, but {cause}"))?;
     }
     let (mut watches, mut claims, mut left_out) = (Vec::new(), String::new(), Vec::new());
     for (at, OnRuns { rule, statement, applies, spellings }) in statements.iter().enumerate() {

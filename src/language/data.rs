@@ -92,7 +92,6 @@ pub struct Duration {
     /// A bare number is for a log whose times are bare numbers. Each unit then counts as a second.
     pub has_unit: bool,
     pub source: Arc<Source>,
-    pub span: Span,
 }
 
 /// What a statement asks of its two events, beyond their order.

@@ -42,7 +42,7 @@ fn refusal<T>(message: impl Into<String>, help: &str) -> Result<T, Refusal> {
 pub fn drawn_rule(name: &str, stem: &str, bytes: &[u8], limits: &Limits) -> Result<String, Mistakes> {
     let text = decode(bytes);
     let source = Source::new(name, text.as_deref().unwrap_or_default().trim_start_matches('\u{feff}'));
-    let read = || Ok((read_to(bytes, limits, Extent::Flow)?, Drawing::read(&text?, limits)?));
+    let read = || Ok((read_to(bytes, limits, Extent::Flow, None)?, Drawing::read(&text?, limits)?));
     let (model, drawing) =
         read().map_err(|error: ReadError| located(&source, vec![(error.position, (error.cause, None))]))?;
     let mut reader = Reader { items: &drawing.items, deepest: limits.nesting, ..Reader::default() };

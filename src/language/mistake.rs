@@ -21,20 +21,24 @@ impl Source {
     }
 }
 
+/// One thing that is wrong in the text of a rule or a query.
 #[derive(Clone, Debug)]
 pub struct Mistake {
-    pub source: Arc<Source>,
+    pub(crate) source: Arc<Source>,
+    /// Its bytes in the text.
     pub span: Span,
+    /// What is wrong.
     pub message: String,
+    /// What to write instead.
     pub help: Option<String>,
 }
 
 impl Mistake {
-    pub fn new(source: &Arc<Source>, span: Span, message: impl Into<String>) -> Self {
+    pub(crate) fn new(source: &Arc<Source>, span: Span, message: impl Into<String>) -> Self {
         Self { source: source.clone(), span, message: message.into(), help: None }
     }
 
-    pub fn help(self, help: impl Into<String>) -> Self {
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
@@ -85,6 +89,7 @@ impl Mistakes {
     /// A file that is no rule file at all has a mistake in every line.
     const MOST_SHOWN: usize = 20;
 
+    /// The first twenty as a compiler shows them, with ANSI colours if `styled`.
     pub fn render(&self, styled: bool) -> String {
         let mut shown: Vec<_> = self.0.iter().take(Self::MOST_SHOWN).map(|mistake| mistake.render(styled)).collect();
         if self.0.len() > shown.len() {

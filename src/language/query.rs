@@ -3,6 +3,7 @@
 use super::rule::{Form, Order, Rule, Statement};
 use std::ops::Range;
 
+/// A pattern to search models for. [`parse_query`](crate::parse_query) makes one.
 #[derive(Clone, Debug, Default)]
 pub struct Query {
     /// The statements of all clauses.

@@ -9,18 +9,23 @@ use super::paths::PathPattern;
 use super::selector::Selector;
 use std::sync::Arc;
 
+/// How much it matters that a rule fails.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// Worth knowing.
     Info,
+    /// Worth a look.
     Warning,
+    /// It fails a run.
     #[default]
     Error,
 }
 
 impl Severity {
-    pub const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Info];
+    pub(crate) const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Info];
 
+    /// As a rule file writes it.
     pub fn word(self) -> &'static str {
         match self {
             Self::Info => "info",
@@ -33,9 +38,13 @@ impl Severity {
 /// Statements under one id, with what a report says about them.
 #[derive(Clone, Debug, Default)]
 pub struct Rule {
+    /// The name after `rule`.
     pub id: String,
+    /// What it demands, in words.
     pub title: Option<String>,
+    /// That of its findings.
     pub severity: Severity,
+    /// The regulation or policy that it comes from.
     pub reference: Option<String>,
     /// Why the rule exists.
     pub rationale: Option<String>,
@@ -46,15 +55,17 @@ pub struct Rule {
     /// It was given as bare statements, not in a rule file.
     pub is_inline: bool,
     /// If there are any, it is only for the models whose path matches one.
-    pub files: Vec<Files>,
+    pub(crate) files: Vec<Files>,
     /// It is only for the models that have each of these.
-    pub having: Vec<Operand>,
+    pub(crate) having: Vec<Operand>,
+    #[doc(hidden)]
     pub statements: Vec<Statement>,
+    #[doc(hidden)]
     pub examples: Vec<Example>,
     /// Its text form, if it was drawn.
-    pub drawn: Option<Arc<Source>>,
+    pub(crate) drawn: Option<Arc<Source>>,
     /// That of all rules that were loaded together.
-    pub theory: Arc<Theory>,
+    pub(crate) theory: Arc<Theory>,
 }
 
 impl Rule {
@@ -67,7 +78,7 @@ impl Rule {
     }
 
     /// Those of its statements, and then those after `for`.
-    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+    pub(crate) fn operands(&self) -> impl Iterator<Item = &Operand> {
         self.statements.iter().flat_map(|statement| &statement.operands).chain(&self.having)
     }
 }

@@ -246,14 +246,6 @@ impl Log {
     }
 
     pub(crate) fn length_in_words(&self, length: i64) -> String {
-        if self.scale == Scale::Numbers {
-            return self.time_in_words(length);
-        }
-        let (days, rest) = (length / (86_400 * SECOND), jiff::SignedDuration::from_micros(length % (86_400 * SECOND)));
-        match (days, rest.is_zero()) {
-            (0, _) => format!("{rest:#}"),
-            (_, true) => format!("{days}d"),
-            _ => format!("{days}d {rest:#}"),
-        }
+        if self.scale == Scale::Numbers { self.time_in_words(length) } else { crate::model::length_in_words(length) }
     }
 }

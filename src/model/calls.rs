@@ -1,6 +1,7 @@
 //! Gives each call activity a copy of the process that it calls, as its contents.
 
-use super::{Defect, Element, Flow, FlowKind, Kind, Model, Node, NodeId};
+use super::composition::Composition;
+use super::{Defect, Element, Flow, FlowKind, Kind, Model, Node, NodeId, PortName};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,7 +19,9 @@ pub struct TooManyNodes;
 /// A model of the project, and the name of its file.
 #[derive(Clone, Debug)]
 pub struct Callee {
+    /// As findings are to name it.
     pub file: Arc<str>,
+    /// What was read from the file.
     pub model: Arc<Model>,
 }
 
@@ -26,11 +29,17 @@ pub struct Callee {
 #[derive(Debug, Default)]
 pub struct Project {
     processes: FxHashMap<Box<str>, Vec<(Callee, NodeId)>>,
+    /// The BPEL processes that offer each port.
+    pub(super) ports: FxHashMap<PortName, Vec<Callee>>,
 }
 
 impl Project {
+    /// Lets other models call its processes.
     pub fn add(&mut self, callee: &Callee) {
-        for &process in &callee.model.processes {
+        for port in callee.model.partner_links().iter().flat_map(|link| &link.offers) {
+            self.ports.entry(port.clone()).or_default().push(callee.clone());
+        }
+        for &process in callee.model.processes.iter().filter(|_| !callee.model.is_bpel()) {
             let id = callee.model[process].element.id.clone();
             self.processes.entry(id).or_default().push((callee.clone(), process));
         }
@@ -51,6 +60,7 @@ impl Model {
 
     pub(super) fn has_calls(&self) -> bool {
         self.graph.node_weights().any(|node| node.kind == Kind::Call)
+            || self.partner_links().iter().any(|link| !link.needs.is_empty())
     }
 
     /// The model with the nodes of the processes that it calls. `file` names it within `project`.
@@ -58,10 +68,17 @@ impl Model {
         if self.has_calls() { inline_calls(self, file, project).map(Cow::Owned) } else { Ok(Cow::Borrowed(self)) }
     }
 
-    /// A call activity of its own file that leads to nodes of the called `file`.
+    /// A call activity or an invoke of its own file that leads to nodes of the called `file`.
     pub(crate) fn call_into(&self, file: &str) -> Option<Arc<Element>> {
         let inner = self.flow_nodes().find(|&node| self[node].element.file.as_deref() == Some(file))?;
-        self.scopes(inner).map(|scope| &self[scope].element).find(|element| element.file.is_none()).cloned()
+        let invokes = self.exchanges().filter(|&(node, it)| it.kind.invokes() && !self.service(node).gives.is_empty());
+        let is_heard = |node: NodeId| {
+            let sent = &self.service(node).gives;
+            self.receivers(sent).any(|receiver| self[receiver].element.file.as_deref() == Some(file))
+        };
+        let invokes = invokes.map(|(node, _)| node);
+        let ways_in = self.scopes(inner).chain(invokes.clone().filter(|&node| is_heard(node))).chain(invokes);
+        ways_in.map(|node| &self[node].element).find(|element| element.file.is_none()).cloned()
     }
 
     fn processes_by_id(&self) -> ProcessesById<'_> {
@@ -72,14 +89,21 @@ impl Model {
         by_id
     }
 
-    /// The process ids that its call activities may mean and that the file itself lacks.
+    /// The process ids that its call activities may mean and that the file itself lacks, or the ports that it invokes.
     pub fn foreign_calls(&self) -> Vec<String> {
         if !self.has_calls() {
             return Vec::new();
         }
         let own = self.processes_by_id();
         let foreign = self.calls().filter(|(_, called)| !spellings(called).any(|id| own.contains_key(id)));
-        foreign.flat_map(|(_, called)| spellings(called)).map(str::to_owned).collect()
+        let ports = self.partner_links().iter().flat_map(|link| &link.needs).map(|port| &*port.written);
+        foreign.flat_map(|(_, called)| spellings(called)).chain(ports).map(str::to_owned).collect()
+    }
+
+    /// The process ids, or the ports, by which other files can call it.
+    pub(crate) fn callable_as(&self) -> impl Iterator<Item = &str> {
+        let ports = self.partner_links().iter().flat_map(|link| &link.offers).map(|port| &*port.written);
+        self.process_ids().filter(|_| !self.is_bpel()).chain(ports)
     }
 
     /// The processes that start on their own: those that no other one calls. Where processes
@@ -111,7 +135,7 @@ fn inline_calls(model: &Model, file: &str, project: &Project) -> Result<Model, T
         project,
         sources: vec![Source::new(model, None)],
         source_of_file: FxHashMap::from_iter([(file, 0)]),
-        result: Model { defects: model.defects.clone(), ..Model::default() },
+        result: Model { defects: model.defects.clone(), notes: model.notes.clone(), ..Model::default() },
         copies: Vec::new(),
         stack: Vec::new(),
         instances: 0,
@@ -122,7 +146,13 @@ fn inline_calls(model: &Model, file: &str, project: &Project) -> Result<Model, T
         inliner.stack = vec![(0, process)];
         inliner.copy(Original { source: 0, instance: 0, node: process }, None, 0)?;
     }
-    let whole = inliner.connect();
+    let composition = Composition::of(model, file, project);
+    for partner in &composition.partners {
+        let source = inliner.source(partner);
+        inliner.copy(Original { source, instance: 0, node: partner.model.processes[0] }, None, 0)?;
+    }
+    let mut whole = inliner.connect();
+    composition.connect(&mut whole);
     Ok(Model { orders: model.orders.clone().filter(|_| whole.called_files.is_empty()), ..whole })
 }
 
@@ -249,7 +279,11 @@ impl<'a> Inliner<'a> {
             let mut senders = model.incoming_messages(original.node).into_iter().map(|flow| model.source(flow));
             node.hears_from_pool |= senders.any(|sender| !all_copies.contains_key(&(original.source, sender)));
 
-            for flow in model.outgoing(original.node).into_iter().chain(model.outgoing_messages(original.node)) {
+            let others = model
+                .outgoing_messages(original.node)
+                .into_iter()
+                .chain(model.links(original.node, petgraph::Outgoing));
+            for flow in model.outgoing(original.node).into_iter().chain(others) {
                 let (target, kind) = (model.target(flow), model[flow].kind);
                 let same_instance = twin(target).filter(|_| kind != FlowKind::Message);
                 let everywhere = all_copies.get(&(original.source, target)).map_or(&[][..], Vec::as_slice);

@@ -15,6 +15,8 @@ pub enum DefectKind {
     DuplicateId,
     /// Behaviour that is not a process, such as a choreography.
     NotRead,
+    /// BPEL that disagrees with its own declarations, its WSDL or its partner.
+    Misdeclared,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -79,6 +79,12 @@ impl Model {
         self.details.get(node.index())
     }
 
+    /// The first value of an attribute, by its name without a prefix.
+    pub(crate) fn attribute(&self, node: NodeId, name: &str) -> Option<&str> {
+        let mut all = self.details(node)?.attributes.iter();
+        all.find(|(own, _)| own.rsplit(':').next() == Some(name)).map(|(_, value)| &**value)
+    }
+
     /// The text of its own file, if that was kept. The first node is always one of its own processes.
     pub(crate) fn text(&self) -> Option<&str> {
         self.details.first()?.text.as_deref()

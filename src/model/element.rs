@@ -8,11 +8,14 @@ use std::sync::Arc;
 /// A line and a column, both counted from 1, the column in characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Position {
+    /// From 1.
     pub line: u32,
+    /// From 1, in characters.
     pub column: u32,
 }
 
 impl Position {
+    /// The first character of a file.
     pub const START: Self = Self { line: 1, column: 1 };
 
     /// The position reached by moving over `text`.
@@ -77,6 +80,7 @@ mod noun {
 /// A node or flow as it stands in its file. Findings share these, and so outlive the model.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Element {
+    /// The `id` attribute.
     pub id: Box<str>,
     /// The `name` attribute, as written.
     pub label: Box<str>,
@@ -85,6 +89,7 @@ pub struct Element {
     pub noun: Noun,
     /// It is an activity or an event, which are what people see of a run.
     pub is_shown_in_runs: bool,
+    /// Where its tag begins.
     pub position: Position,
     /// The file, if it is not the model's own but that of a called process.
     pub file: Option<Arc<str>>,
@@ -96,6 +101,7 @@ impl Element {
         collapse_whitespace(if self.has_label() { &self.label } else { &self.id })
     }
 
+    /// Whether its label is more than white space.
     pub fn has_label(&self) -> bool {
         !self.label.trim().is_empty()
     }

@@ -5,14 +5,17 @@
 //! the reader had to leave out is listed as a [`Defect`].
 
 mod calls;
+mod composition;
 mod defect;
 mod details;
 mod element;
 mod label;
+mod length;
 mod node;
 mod orders;
 #[cfg(feature = "cli")]
 mod outline;
+mod service;
 mod shape;
 
 pub use calls::{Callee, Project, spellings};
@@ -20,10 +23,12 @@ pub use defect::{Defect, DefectKind};
 pub use details::{Data, Details, Placement};
 pub use element::{Element, Position};
 pub use label::{Label, LabelPattern, collapse_whitespace};
+pub use length::{length_in_words, length_of};
 pub use node::{GatewayKind, Kind, Node, Passes, SubProcessKind, TaskKind, Trigger, TriggerKind};
 pub use orders::{Matrix, Orders};
 #[cfg(feature = "cli")]
 pub use outline::Outline;
+pub use service::{Channel, Condition, Exchange, ExchangeKind, Fault, PartnerLink, PortName};
 
 use petgraph::Direction;
 use petgraph::graph::{DiGraph, EdgeIndex, NodeIndex};
@@ -65,6 +70,28 @@ pub enum FlowKind {
     /// The jump from a link throw to its catch, which carries a token like a sequence flow.
     Link,
     Message,
+    /// A BPEL link. It carries no token, but tells a gateway whether its source has occurred.
+    Status {
+        is_conditional: bool,
+    },
+}
+
+impl FlowKind {
+    /// Baselines hold these numbers.
+    fn number(self) -> u8 {
+        match self {
+            Self::Unconditional => 0,
+            Self::Conditional => 1,
+            Self::Default => 2,
+            Self::Link => 3,
+            Self::Message => 4,
+            Self::Status { is_conditional } => 5 + u8::from(is_conditional),
+        }
+    }
+
+    fn carries_tokens(self) -> bool {
+        !matches!(self, Self::Message | Self::Status { .. })
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -79,6 +106,8 @@ pub struct Model {
     pub(crate) graph: DiGraph<Node, Flow>,
     pub(crate) processes: Vec<NodeId>,
     pub(crate) defects: Vec<Defect>,
+    /// What had to be assumed of it as a whole.
+    pub(crate) notes: Vec<String>,
     /// The other files whose processes have been copied in.
     pub(crate) called_files: Vec<Arc<str>>,
     /// For each node, or empty if they were not read.
@@ -141,7 +170,7 @@ impl Model {
     }
 
     pub(crate) fn sequence_flows(&self) -> impl Iterator<Item = FlowId> {
-        self.graph.edge_indices().filter(|&flow| !matches!(self[flow].kind, FlowKind::Link | FlowKind::Message))
+        self.graph.edge_indices().filter(|&flow| self[flow].kind.carries_tokens() && self[flow].kind != FlowKind::Link)
     }
 
     pub(crate) fn element(&self, occurrence: Occurrence) -> &Arc<Element> {
@@ -166,25 +195,35 @@ impl Model {
 
     /// The flows that bring tokens, in the order of the file.
     pub(crate) fn incoming(&self, node: NodeId) -> Flows {
-        self.flows(node, Direction::Incoming, false)
+        self.flows(node, Direction::Incoming, FlowKind::carries_tokens)
     }
 
     pub(crate) fn outgoing(&self, node: NodeId) -> Flows {
-        self.flows(node, Direction::Outgoing, false)
+        self.flows(node, Direction::Outgoing, FlowKind::carries_tokens)
     }
 
     pub(crate) fn incoming_messages(&self, node: NodeId) -> Flows {
-        self.flows(node, Direction::Incoming, true)
+        self.flows(node, Direction::Incoming, |kind| kind == FlowKind::Message)
     }
 
     pub(crate) fn outgoing_messages(&self, node: NodeId) -> Flows {
-        self.flows(node, Direction::Outgoing, true)
+        self.flows(node, Direction::Outgoing, |kind| kind == FlowKind::Message)
     }
 
-    fn flows(&self, node: NodeId, direction: Direction, messages: bool) -> Flows {
+    pub(crate) fn links(&self, node: NodeId, direction: Direction) -> Flows {
+        self.flows(node, direction, |kind| matches!(kind, FlowKind::Status { .. }))
+    }
+
+    /// The innermost scope around both its ends.
+    pub(crate) fn scope_of_link(&self, link: FlowId) -> NodeId {
+        let (source, target) = (self.source(link), self.target(link));
+        self.scopes(source).find(|&scope| self.scopes(target).any(|other| other == scope)).unwrap_or(source)
+    }
+
+    fn flows(&self, node: NodeId, direction: Direction, is_wanted: impl Fn(FlowKind) -> bool) -> Flows {
         let mut flows = Flows::new();
         for edge in self.graph.edges_directed(node, direction) {
-            if (edge.weight().kind == FlowKind::Message) == messages {
+            if is_wanted(edge.weight().kind) {
                 flows.push(edge.id());
             }
         }
@@ -218,9 +257,9 @@ impl Model {
         self.scopes(node).last().unwrap_or(node)
     }
 
-    /// Whether `node` stands still until one of its incoming message flows has a message.
+    /// Whether `node` stands still until one of its incoming message flows or channels has a message.
     pub(crate) fn waits(&self, node: NodeId) -> bool {
-        self[node].kind.can_wait() && self.gets_messages_from_nodes_only(node)
+        self[node].kind.can_wait() && self.gets_messages_from_nodes_only(node) || !self.service(node).takes.is_empty()
     }
 
     pub(crate) fn gets_messages_from_nodes_only(&self, node: NodeId) -> bool {

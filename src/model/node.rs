@@ -1,5 +1,6 @@
 //! Activities, events and gateways, and the processes that hold them.
 
+use super::service::Service;
 use super::{Element, NodeId};
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -147,6 +148,7 @@ pub struct Node {
     /// The `activityRef` of a compensation throw.
     pub compensates: Option<NodeId>,
     pub called_element: Option<Box<str>>,
+    pub service: Option<Box<Service>>,
     /// Why a call activity is taken for a task.
     #[serde(skip)]
     pub unresolved: Option<&'static str>,
@@ -172,6 +174,7 @@ impl Node {
             handlers: SmallVec::new(),
             compensates: None,
             called_element: None,
+            service: None,
             unresolved: None,
         }
     }

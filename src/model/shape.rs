@@ -18,7 +18,7 @@ impl Model {
             )
         });
         let flows = self.graph.raw_edges().iter().map(|flow| {
-            format!("{}\0{}\0{}", id(Some(flow.source())), id(Some(flow.target())), flow.weight.kind as u8)
+            format!("{}\0{}\0{}", id(Some(flow.source())), id(Some(flow.target())), flow.weight.kind.number())
         });
         nodes.chain(flows).fold(0, |sum: u64, part| sum.wrapping_add(xxh3_64(part.as_bytes())))
     }

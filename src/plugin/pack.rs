@@ -170,7 +170,7 @@ impl Pack {
         mentions.iter().for_each(|mentions| *counts.entry(process_key(mentions)).or_default() += 1);
         for (path, processes) in paths.into_iter().zip(mentions.iter().map(process_key)) {
             let model = (counts[&processes] > 1)
-                .then(|| read_to(&read(&path).ok()?, &config.limits, Extent::Flow).ok())
+                .then(|| read_to(&read(&path).ok()?, &config.limits, Extent::Flow, None).ok())
                 .flatten();
             pack.models.push(Known { shape: model.map(|model| format!("{:x}", model.shape(true))), path, processes });
         }

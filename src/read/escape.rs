@@ -7,6 +7,14 @@ use std::fmt::{self, Write};
 /// The result is ASCII, so it fits a file in any encoding. What XML cannot hold becomes U+FFFD.
 pub struct Escaped<'a>(pub &'a str);
 
+impl Escaped<'_> {
+    /// For data, whose tabs and carriage returns count.
+    pub fn exactly(text: &str) -> String {
+        let lines = text.split('\r').map(|line| line.split('\t').map(|it| Escaped(it).to_string()).collect::<Vec<_>>());
+        lines.map(|parts| parts.join("&#9;")).collect::<Vec<_>>().join("&#13;")
+    }
+}
+
 impl fmt::Display for Escaped<'_> {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let is_special = |byte: u8| !matches!(byte, b' '..=b'~') || matches!(byte, b'<' | b'>' | b'&' | b'"');

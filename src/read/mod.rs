@@ -1,38 +1,48 @@
 //! Source text into a [`Model`] or a drawing, and edits to that text. No other module parses a model format.
 
 pub mod automaton;
+pub mod bpel;
 mod bpmn;
 mod calls;
 mod decode;
 mod dot;
 pub mod drawing;
 mod escape;
+mod mentions;
 mod names;
 mod number;
 mod time;
+pub mod tree;
+pub mod wsdl;
 pub mod xml;
 
-pub use bpmn::{Mentions, NAMESPACE};
+pub use bpmn::NAMESPACE;
 pub use calls::{callees, callers};
 pub use decode::{decode, encoding_and_body};
 pub use escape::Escaped;
-pub use names::{MODEL_ENDINGS, RULE_ENDINGS, has_ending, is_model_name};
+pub use mentions::Mentions;
+pub use names::{IMPORT_ENDINGS, MODEL_ENDINGS, RULE_ENDINGS, has_ending, is_import_name, is_model_name};
 pub use number::{DecimalMark, Number};
 pub use time::{Day, DayOrder, SECOND, WrittenTime};
+pub use wsdl::Imports;
 
 use crate::model::{Model, Position};
+use xml::Xml;
 
 /// Why a file is no model, and where that shows.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error, serde::Serialize, serde::Deserialize)]
 #[error("{cause}")]
 pub struct ReadError {
+    /// Where it shows.
     pub position: Position,
+    /// What is wrong, and what to do.
     pub cause: String,
 }
 
 /// What a file may ask of the reader.
 #[derive(Clone, Copy, Debug)]
 pub struct Limits {
+    /// The size of the largest file that is read.
     pub file_bytes: u64,
     /// How deep XML elements, and the parentheses and names of a rule, may nest.
     pub nesting: usize,
@@ -67,21 +77,39 @@ pub enum Extent {
     Attributes,
 }
 
-/// For an automaton in DOT, the BPMN that it stands for.
-fn translated(text: &str, limits: &Limits) -> Result<Option<String>, ReadError> {
+fn from_dot(text: &str, limits: &Limits) -> Result<Option<String>, ReadError> {
     dot::is_dot(text).then(|| dot::read(text, limits).map(|it| it.as_bpmn(automaton::Detail::States))).transpose()
 }
 
-/// Reads the bytes of a BPMN 2.0 file, or of an automaton in DOT.
-pub fn read_model(bytes: &[u8], limits: &Limits) -> Result<Model, ReadError> {
-    read_to(bytes, limits, Extent::Attributes)
+/// For BPEL or an automaton in DOT, the BPMN that it stands for.
+fn translated(text: &str, limits: &Limits, imports: Option<Imports>) -> Result<Option<String>, ReadError> {
+    match Xml::open(text, limits) {
+        Ok(opened) if bpel::is_bpel(&opened.1) => bpel::as_bpmn(opened, limits, imports).map(Some),
+        _ => from_dot(text, limits),
+    }
 }
 
-pub fn read_to(bytes: &[u8], limits: &Limits, extent: Extent) -> Result<Model, ReadError> {
+/// Reads the bytes of a BPMN 2.0 file, a BPEL process without its WSDL, or an automaton in DOT.
+pub fn read_model(bytes: &[u8], limits: &Limits) -> Result<Model, ReadError> {
+    read_to(bytes, limits, Extent::Attributes, None)
+}
+
+pub fn read_to(bytes: &[u8], limits: &Limits, extent: Extent, imports: Option<Imports>) -> Result<Model, ReadError> {
     limits.admit(bytes.len() as u64)?;
     let text = decode::decode(bytes)?;
-    let text = translated(&text, limits)?.map_or(text, Into::into);
-    bpmn::read(&text, limits, extent).map_err(|error| match conflict_marker(&text) {
+    let text = from_dot(&text, limits)?.map_or(text, Into::into);
+    let read = || {
+        let opened = Xml::open(&text, limits)?;
+        if bpel::is_bpel(&opened.1) {
+            return bpel::read(opened, limits, extent, imports);
+        }
+        let mut model = bpmn::read(opened, extent)?;
+        if extent == Extent::Attributes {
+            model.keep_text(&text);
+        }
+        Ok(model)
+    };
+    read().map_err(|error| match conflict_marker(&text) {
         Some(offset) => ReadError { position: Position::START.after(&text[..offset]), cause: CONFLICT.to_owned() },
         None => error,
     })

@@ -5,6 +5,13 @@ use std::path::Path;
 pub const MODEL_ENDINGS: [&str; 4] = [".bpmn", ".bpmn2", ".bpmn20.xml", ".bpel"];
 pub const RULE_ENDINGS: [&str; 1] = [".bpmnq"];
 
+/// What a service imports.
+pub const IMPORT_ENDINGS: [&str; 2] = [".wsdl", ".xsd"];
+
+pub fn is_import_name(path: impl AsRef<Path>) -> bool {
+    has_ending(path.as_ref(), &IMPORT_ENDINGS)
+}
+
 pub fn is_model_name(path: &Path) -> bool {
     has_ending(path, &MODEL_ENDINGS)
 }

@@ -72,7 +72,8 @@ impl Number {
 
 #[cfg(test)]
 mod tests {
-    use super::{DecimalMark::*, *};
+    use super::DecimalMark::*;
+    use super::*;
 
     #[test]
     fn a_spelling_has_a_value_only_under_the_marks_that_fit_it() {

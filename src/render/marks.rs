@@ -11,16 +11,23 @@ use std::sync::Arc;
 /// The elements to point out, and the words to go with them. The default marks nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Marks {
+    /// Shown above the picture.
     pub title: String,
+    /// Shown with the title.
     pub caption: String,
     /// Nodes and flows as they occur. Its activities and events are numbered.
     pub run: Vec<Arc<Element>>,
+    /// The node whose choice is to blame.
     pub choice: Option<Arc<Element>>,
+    /// The node that breaks the rule.
     pub offender: Option<Arc<Element>>,
+    /// The nodes that the run lacks.
     pub skipped: Vec<Arc<Element>>,
+    /// Where tokens are stuck or crowded.
     pub tokens: Vec<Arc<Element>>,
     /// The elements of a query's match, and those among them that its variables bind.
     pub matched: Vec<Arc<Element>>,
+    /// The nodes that a query's variables bind.
     pub bound: Vec<Arc<Element>>,
     /// Where the cases of a log fail, and how many.
     pub counts: Vec<(Arc<Element>, usize)>,
@@ -97,6 +104,7 @@ impl Marked {
 
 impl Marks {
     /// The counter-example of `finding`, under the name of `rule`.
+    /// The marks that show a finding of this rule.
     pub fn of(rule: &Rule, finding: &Finding) -> Self {
         let verdict = if finding.verdict == Verdict::Violated {
             "is violated"
@@ -124,6 +132,7 @@ impl Marks {
         }
     }
 
+    /// The marks that show a match of the query with this text.
     pub fn of_match(query: &str, caption: String, found: &Match) -> Self {
         let (title, bound, run) =
             (format!("A match of {}", collapse_whitespace(query)), found.bindings.clone(), found.run.clone());

@@ -5,7 +5,7 @@ use super::shapes::{self, Contents};
 use super::{edges, layout};
 use crate::model::{Element, Kind, SubProcessKind, collapse_whitespace};
 use crate::read::drawing::{Bounds, Document, Drawing, Figure, FigureId, ItemId, Outline, Symbol};
-use crate::read::{Escaped, Limits, ReadError};
+use crate::read::{Escaped, Imports, Limits, ReadError};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -23,6 +23,8 @@ pub struct Picture {
     pub(super) spots: Vec<Spot>,
     /// Each item with each of its spots, sorted.
     spots_by_item: Vec<(ItemId, usize)>,
+    /// Only for a translation, whose ids are all there and all different.
+    by_id: FxHashMap<Box<str>, ItemId>,
 }
 
 /// A plane, or the inside of a collapsed sub-process that has no plane of its own.
@@ -41,9 +43,13 @@ pub(super) struct Spot {
 }
 
 impl Picture {
-    /// Draws the bytes of a BPMN file that [`read_model`](crate::read_model) accepts.
+    /// Draws the bytes of a file that [`read_model`](crate::read_model) accepts.
     pub fn new(bytes: Vec<u8>, limits: &Limits) -> Result<Self, ReadError> {
-        let mut document = Document::read(bytes, limits)?;
+        Self::with_imports(bytes, limits, None)
+    }
+
+    pub(crate) fn with_imports(bytes: Vec<u8>, limits: &Limits, imports: Option<Imports>) -> Result<Self, ReadError> {
+        let mut document = Document::read(bytes, limits, imports)?;
         layout::complete(&mut document.drawing);
         let drawing = &document.drawing;
         let mut painter = Painter {
@@ -58,7 +64,8 @@ impl Picture {
         let Painter { pen, sheets, spots, .. } = painter;
         let mut spots_by_item: Vec<_> = spots.iter().map(|spot| drawing.figure(spot.figure).item).zip(0..).collect();
         spots_by_item.sort_unstable();
-        Ok(Self { document, file: None, body: pen.svg, sheets, spots, spots_by_item })
+        let ids = drawing.items.iter().take_while(|_| document.is_translated).map(|item| item.id.clone());
+        Ok(Self { by_id: ids.zip(0..).collect(), document, file: None, body: pen.svg, sheets, spots, spots_by_item })
     }
 
     /// As the picture of a called process, whose elements name `file` as theirs.
@@ -87,7 +94,11 @@ impl Picture {
     /// Ids can be missing or repeated, so an element is known by where it stands.
     pub(super) fn item_of(&self, element: &Element) -> Option<ItemId> {
         let drawing = self.drawing();
-        let item = drawing.item_at(element.position).filter(|_| element.file == self.file)?;
+        let item = match self.document.is_translated {
+            true => self.by_id.get(&element.id).copied(),
+            false => drawing.item_at(element.position),
+        };
+        let item = item.filter(|_| element.file == self.file)?;
         if drawing.items[item].symbol != Symbol::Node(Kind::Process) {
             return Some(item);
         }

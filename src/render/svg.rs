@@ -102,7 +102,7 @@ impl<'a> Svg<'a> {
     }
 
     /// Its text in pieces, so that a page with many SVGs of one model can hold the body once.
-    pub fn pieces(self) -> Vec<Piece> {
+    pub(crate) fn pieces(self) -> Vec<Piece> {
         self.pieces
     }
 }

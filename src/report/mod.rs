@@ -16,6 +16,7 @@ mod remarks;
 mod runs;
 mod sarif;
 mod sheets;
+mod substitutes;
 mod text;
 
 pub use authoring::{write_term, write_terms, write_terms_json, write_trials};
@@ -33,6 +34,7 @@ pub use remarks::remarks;
 pub use runs::{RunFormat, RunWriter};
 pub use sarif::{MOST_RESULTS, write_sarif};
 pub use sheets::{write_csv, write_xlsx};
+pub use substitutes::{write_substitutes, write_substitutes_json};
 pub use text::{details, write_summary, write_text};
 
 use crate::language::Severity;

@@ -66,7 +66,7 @@ impl RunWriter {
             RunFormat::Xes => {
                 writeln!(
                     out,
-                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<log xes.version=\"1849-2016\" xmlns=\"http://www.xes-standard.org/\">"
+                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<log xes.version=\"1849.2016\" xmlns=\"http://www.xes-standard.org/\">"
                 )?;
                 [("Concept", "concept"), ("Time", "time"), ("Organizational", "org")].iter().try_for_each(|(name, prefix)| {
                     writeln!(out, r#"  <extension name="{name}" prefix="{prefix}" uri="http://www.xes-standard.org/{prefix}.xesext"/>"#)

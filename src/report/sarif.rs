@@ -81,6 +81,8 @@ fn result(remark: &Remark, audit: &Audit, workspace: &Workspace) -> Value {
         "locations": [{ "physicalLocation": place(&remark.file, remark.position) }],
         "partialFingerprints": { "primaryLocationLineHash": format!("{}:1", &remark.fingerprint[16..]) },
     });
+    // Either all results have this, or none.
+    result["suppressions"] = json!([]);
     let Some(finding) = remark.finding else { return result };
     match finding.standing {
         Standing::Open => {}

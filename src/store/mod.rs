@@ -15,6 +15,8 @@ mod sources;
 mod update;
 
 pub use index::GitId;
+#[cfg(fuzzing)]
+pub use index::decode_stored;
 pub use shelf::{Shelf, Stored};
 pub use sources::{Snapshot, Version, state};
 pub use update::{Found, Update, Updated};

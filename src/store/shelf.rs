@@ -6,10 +6,12 @@ use super::sources::{Snapshot, Version, state};
 use super::{Error, Refusal, Result, Store};
 use crate::language::Selector;
 use crate::model::{Model, Outline};
-use crate::read::{Extent, Limits, read_to};
+use crate::read::{Extent, Imports, Limits, is_import_name, read_to};
 use rayon::prelude::*;
-use std::sync::Arc;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 /// Fewer than one model in so many are quicker to look up than to pick from the catalogue.
 const FEW: usize = 32;
@@ -18,6 +20,7 @@ pub struct Shelf {
     store: Arc<Store>,
     snapshot: u64,
     index: Option<Index>,
+    imports: OnceLock<FxHashMap<PathBuf, Version>>,
     has_met_damage: AtomicBool,
 }
 
@@ -41,7 +44,13 @@ impl Shelf {
             Err(Error::Full) => store.give_up_index().map(|()| None)?,
             index => index?,
         };
-        Ok(Self { store: store.clone(), snapshot, index, has_met_damage: AtomicBool::new(false) })
+        Ok(Self {
+            store: store.clone(),
+            snapshot,
+            index,
+            imports: OnceLock::new(),
+            has_met_damage: AtomicBool::new(false),
+        })
     }
 
     /// Its number, and the snapshot itself.
@@ -56,6 +65,32 @@ impl Shelf {
 
     /// All models by name, each with whether it may have all the selectors of one of `needs`.
     pub fn all(&self, needs: &[Vec<&Selector>]) -> Result<Vec<(Stored, bool)>> {
+        let mut files = self.files(needs)?;
+        files.retain(|(file, _)| !is_import_name(&*file.name));
+        Ok(files)
+    }
+
+    /// For each model, the first of the selectors that matches nothing in its own file.
+    pub fn lacks(&self, all: &[&Stored], selectors: &[&Selector]) -> Result<Vec<Option<usize>>> {
+        let Some(index) = &self.index else { return Ok(vec![None; all.len()]) };
+        let mut relevance = index.relevance()?;
+        let owners: Vec<_> = selectors.iter().map(|selector| relevance.owners(selector)).collect::<Result<_>>()?;
+        Ok(all.iter().map(|model| owners.iter().position(|it| model.id.is_some_and(|id| !it.contains(id)))).collect())
+    }
+
+    /// The bytes of a WSDL or a schema.
+    pub fn import(&self, name: &Path) -> Result<Vec<u8>> {
+        // Listing waits for other threads, which may be here too. So it holds no lock.
+        if self.imports.get().is_none() {
+            let imports = self.files(&[])?.into_iter().filter(|(file, _)| is_import_name(&*file.name));
+            _ = self.imports.set(imports.map(|(file, _)| (path_clean::clean(&*file.name), file.version)).collect());
+        }
+        let (imports, mut bytes) = (self.imports.get_or_init(FxHashMap::default), Vec::new());
+        let version = imports.get(name).ok_or_else(|| Error::Other("the store has no such file".to_owned()))?;
+        self.store.read(version, &mut bytes).map(|()| bytes)
+    }
+
+    fn files(&self, needs: &[Vec<&Selector>]) -> Result<Vec<(Stored, bool)>> {
         let Some(index) = &self.index else {
             let snapshots = self.store.snapshots()?;
             let files = state(&snapshots[..self.snapshot as usize]).into_iter();
@@ -114,11 +149,13 @@ impl Shelf {
         buffer: &mut Vec<u8>,
         limits: &Limits,
         extent: Extent,
+        imports: Imports,
     ) -> std::result::Result<Model, Refusal> {
         let is_compiled = extent < Extent::Attributes && matches!(model.version, Version::Bytes { .. });
-        let loaded = match self.index.as_ref().zip(model.id).filter(|_| is_compiled) {
-            Some((index, id)) => index.compiled(id).and_then(|compiled| compiled.model(extent)),
-            None => self.read(model, buffer).map(|()| read_to(buffer, limits, extent)),
+        let compiled = self.index.as_ref().zip(model.id).filter(|_| is_compiled);
+        let loaded = match compiled.map(|(index, id)| index.compiled(id).and_then(|compiled| compiled.model(extent))) {
+            Some(loaded) if !matches!(&loaded, Ok(Ok(model)) if model.is_bpel()) => loaded,
+            _ => self.read(model, buffer).map(|()| read_to(buffer, limits, extent, Some(imports))),
         };
         if let Err(Error::DamagedIndex) = loaded {
             self.has_met_damage.store(true, Ordering::Relaxed);

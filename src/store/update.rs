@@ -103,9 +103,9 @@ impl Store {
         }
         let (mut writer, mut entries) = (Writer::afresh(&self.folder)?, Vec::new());
         let size = |file: &(_, &Version)| if let Version::Bytes { size, .. } = file.1 { *size } else { 0 };
-        let prepare = |buffer: &mut Vec<u8>, (_, version): &(_, &Version)| {
+        let prepare = |buffer: &mut Vec<u8>, (name, version): &(&str, &Version)| {
             let read = sources.read(version, buffer).map_err(|error| error.to_string());
-            Writer::prepare(read.as_ref().map(|()| &buffer[..]).map_err(String::as_str), limits)
+            Writer::prepare(name, read.as_ref().map(|()| &buffer[..]).map_err(String::as_str), limits)
         };
         stream(&files, size, prepare, |&(name, version), prepared| {
             writer.add(name, version.clone(), prepared).map(|entry| entries.push(entry))
@@ -124,7 +124,8 @@ impl Store {
         };
         let mut updated = updated?;
         // The first opening after a big load is slow, and is better done now than by the next query.
-        updated.unreadable = self.index(update.limits, rebuilding)?.refusals()?;
+        let index = self.index(update.limits, rebuilding)?;
+        (updated.models, updated.unreadable) = (index.len(), index.refusals()?);
         Ok(updated)
     }
 
@@ -152,7 +153,7 @@ impl Store {
         let (gone, elsewhere): (Vec<&Entry>, Vec<_>) =
             old.into_values().partition(|entry| (update.was_searched_for)(&entry.name));
         kept.extend(elsewhere);
-        let mut updated = Updated { models: kept.len() + suspects.len(), removed: gone.len(), ..Updated::default() };
+        let mut updated = Updated { removed: gone.len(), ..Updated::default() };
         if suspects.is_empty() && gone.is_empty() && update.snapshot.name.is_none() {
             return Ok(updated);
         }
@@ -179,7 +180,11 @@ impl Store {
             if read.as_ref().is_ok_and(|hash| entry.is_some_and(|entry| unchanged_if.get(&entry.id) == Some(hash))) {
                 return Ok(None);
             }
-            let prepared = Writer::prepare(read.as_ref().map(|_| &buffer[..]).map_err(String::as_str), update.limits);
+            let prepared = Writer::prepare(
+                update.found[place].name,
+                read.as_ref().map(|_| &buffer[..]).map_err(String::as_str),
+                update.limits,
+            );
             let compressed = if read.is_ok() { compress(buffer)? } else { Vec::new() };
             Ok(Some((read.map(|hash| (hash, buffer.len() as u64)), compressed, prepared)))
         };

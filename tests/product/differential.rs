@@ -110,3 +110,40 @@ fn every_technique_agrees_with_the_reference() {
         assert!(Technique::ALL[1..].iter().all(|technique| techniques[technique] > models / 4));
     }
 }
+
+/// Random models seldom have several ends that sweep one scope, of which the search takes one for all.
+#[test]
+fn ends_that_are_twins_hide_no_run() {
+    for seed in seeds(12) {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut text =
+            "start -> sub -> After -> end; one[on=sub error=1] -> One -> end; any[on=sub error] -> Any -> end"
+                .to_owned();
+        text += "\nsub: start2 -> and; and2 -> end2";
+        for at in 0..3 + seed % 2 {
+            let (ending, late) =
+                (["error=1", "error=1", "error=2", "terminate"][rng.usize(..4)], ["", " -> Late"][rng.usize(..2)]);
+            text += &format!(
+                "\nsub: and -> A{at} -> xor{at} -> B{at} -> and2; xor{at}{} -> endF{at}[{ending}]",
+                late.replace("Late", &format!("Late{at}"))
+            );
+        }
+        let sketch = Sketch::parse(&text);
+        let named =
+            |name: &str| (0..sketch.nodes.len()).filter(|&node| sketch.nodes[node].name.starts_with(name)).collect();
+        let pairs = [
+            ("A0", "B0"),
+            ("A1", "One"),
+            ("B", "After"),
+            ("endF1", "One"),
+            ("B2", "Any"),
+            ("A", "endF"),
+            ("endF0", "B"),
+        ];
+        let orders = pairs.into_iter().flat_map(|(a, b)| Claim::orders(&named(a), &named(b)));
+        let claims: Vec<Claim> = CHECKS.map(Claim::Check).into_iter().chain(orders).collect();
+        let reference = Reference::explore(&sketch, 20_000);
+        assert!(reference.is_complete());
+        compare(&sketch, &reference, &claims, &text);
+    }
+}

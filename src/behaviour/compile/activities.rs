@@ -13,8 +13,13 @@ impl Compiler<'_> {
         let occurrence = times(self.receipts(node), &[self.occurrence(node)]);
         let mut arrivals = self.arrivals(node, exits.len() * occurrence.len());
         arrivals.extend(self.spontaneous_arrivals(node));
-        let takes_time =
-            !activity.contents.is_empty() || !activity.boundary_events.is_empty() || activity.is_event_sub_process();
+        if activity.service.is_some() {
+            self.faults(node, &arrivals);
+        }
+        let takes_time = self.awaits_reply(node)
+            || !activity.contents.is_empty()
+            || !activity.boundary_events.is_empty()
+            || activity.is_event_sub_process();
         if !takes_time && activity.passes == Passes::One {
             return self.add_steps(node, times(times(arrivals, &occurrence), &exits));
         }
@@ -24,7 +29,8 @@ impl Compiler<'_> {
         if activity.passes == Passes::AnyNumber {
             self.add_steps(node, times(times(arrivals.clone(), &[idle.clone().acting(Act::Skip)]), &exits));
         }
-        let pass = self.opening(node).giving(running);
+        let request = if self.awaits_reply(node) { self.sending(node) } else { nothing() };
+        let pass = self.opening(node).giving(running).and(&request).and(&self.forgetting_links(node));
         self.add_steps(node, times(arrivals, &[idle.and(&pass).acting(Act::Enter)]));
 
         let mut complete = nothing().taking(running);
@@ -55,7 +61,8 @@ impl Compiler<'_> {
     fn spontaneous_arrivals(&mut self, node: NodeId) -> Ways {
         let scope = self.scope(node);
         let start = if self.is_start(node) {
-            self.starting(node, self.glances(node), self.model.waits(node))
+            let glances = self.glances(node);
+            self.starting(node, glances, self.model.waits(node))
         } else if self.starts_ad_hoc(node) {
             only(nothing().reading(self.place(Role::Running(scope))).if_empty(self.zone(Area::Downstream(node))))
         } else if self.model[node].is_event_sub_process() && !self.with_start.contains(&node) {

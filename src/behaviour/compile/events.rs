@@ -18,12 +18,13 @@ impl Compiler<'_> {
             return self.catch(node, &departures, |_, _| arrivals.clone());
         }
         // A flow into a start or boundary event is not allowed, but is drawn, and is followed.
-        self.add_steps(node, times(times(arrivals, &self.receipts(node)), &departures));
+        let receipts = self.receipts(node);
+        self.add_steps(node, times(times(arrivals, &receipts), &departures));
         let scope = self.scope(node);
         let starts_handler = event.kind == Kind::Start && self.model[scope].is_event_sub_process();
         // So is a flow into an event sub-process.
         if starts_handler && !self.model.incoming(scope).is_empty() {
-            let opening = times(self.starting(node, self.receipts(node), false), &departures);
+            let opening = times(self.starting(node, receipts, false), &departures);
             self.add_steps(node, opening);
         }
         if self.handles_compensation(node) {

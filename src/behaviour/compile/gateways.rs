@@ -10,6 +10,8 @@ impl Compiler<'_> {
     pub(super) fn gateway(&mut self, node: NodeId, kind: GatewayKind) {
         if kind == GatewayKind::EventBased {
             return self.event_based_gateway(node);
+        } else if let Some(condition) = &self.model.service(node).join {
+            return self.link_join(node, condition);
         }
         let departures = self.departures(node);
         let inputs = self.inputs(node);
@@ -70,7 +72,8 @@ impl Compiler<'_> {
             }
             let waits = self.model.waits(target);
             if waits || !is_catch || self.fires_freely(target) {
-                let ways = times(self.glances(target), &[occurrence.clone().and(&self.along([flow]))]);
+                let glances = self.glances(target);
+                let ways = times(glances, &[occurrence.clone().and(&self.along([flow]))]);
                 let ways = arriving(self, ways, waits);
                 self.add_steps(node, ways);
             }

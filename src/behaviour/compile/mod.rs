@@ -9,6 +9,7 @@ mod events;
 mod gateways;
 mod joins;
 mod parts;
+mod services;
 mod throws;
 mod tokens;
 mod zones;
@@ -24,6 +25,7 @@ pub use zones::owner;
 /// With `times_flows`, the flows of a wide split occur right after it, at the price of more states.
 pub fn compile(model: &Model, times_flows: bool) -> Net {
     let mut compiler = Compiler::new(model);
+    compiler.find_links();
     compiler.find_throws();
     compiler.find_compensation();
     for &process in &model.processes {
@@ -64,6 +66,8 @@ struct Compiler<'m> {
     compensable: FxHashSet<NodeId>,
     /// For each wide split, the places by which it decides its flows one by one.
     chains: FxHashMap<NodeId, Vec<PlaceId>>,
+    /// For each scope, the places of the links that lie in it.
+    statuses: FxHashMap<NodeId, Vec<PlaceId>>,
     /// The gateway of each join.
     join_nodes: Vec<NodeId>,
     /// A token can be inside a sub-process that is not running.
@@ -76,7 +80,9 @@ impl<'m> Compiler<'m> {
         net.steps.reserve(2 * model.node_count());
         net.places.reserve(model.graph.edge_count() + 8);
         net.places.extend(model.graph.edge_indices().map(|flow| match model[flow].kind {
-            FlowKind::Message => Place { role: Role::Message(flow), merges: true, watched: false },
+            FlowKind::Message | FlowKind::Status { .. } => {
+                Place { role: Role::Message(flow), merges: true, watched: false }
+            }
             _ => Place { role: Role::Flow(flow), merges: false, watched: true },
         }));
         let mut compiler = Self {
@@ -90,6 +96,7 @@ impl<'m> Compiler<'m> {
             thrown_at: FxHashSet::default(),
             compensable: FxHashSet::default(),
             chains: FxHashMap::default(),
+            statuses: FxHashMap::default(),
             join_nodes: Vec::new(),
             has_strays: model.defects.iter().any(|defect| defect.kind == DefectKind::CrossesBorder),
         };
@@ -133,7 +140,11 @@ impl<'m> Compiler<'m> {
     }
 
     fn new_place(&mut self, role: Role) -> PlaceId {
-        self.net.places.push(Place { role, merges: !role.is_token(), watched: false });
+        self.net.places.push(Place {
+            role,
+            merges: !role.is_token() && !matches!(role, Role::Queue(_)),
+            watched: false,
+        });
         self.net.places.len() as PlaceId - 1
     }
 

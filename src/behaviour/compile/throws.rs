@@ -13,11 +13,10 @@ impl<'m> Compiler<'m> {
     pub(super) fn find_throws(&mut self) {
         let model = self.model;
         for node in model.flow_nodes() {
+            model.service(node).faults.iter().for_each(|fault| self.note_throw(node, &fault.trigger()));
             for trigger in model[node].triggers.iter().filter(|trigger| model[node].throws(trigger.kind)) {
                 if PROPAGATING.contains(&trigger.kind) {
-                    let handlers = self.handlers_around(node).concat();
-                    let matching = handlers.into_iter().filter(|&handler| self.catches(handler, trigger).is_some());
-                    self.thrown_at.extend(matching.collect::<Vec<_>>());
+                    self.note_throw(node, trigger);
                 } else if let (TriggerKind::Signal, Some(signal)) = (trigger.kind, &trigger.code) {
                     self.signals.entry(signal).or_insert_with(|| {
                         self.net.relays.push(Vec::new());
@@ -26,6 +25,12 @@ impl<'m> Compiler<'m> {
                 }
             }
         }
+    }
+
+    fn note_throw(&mut self, node: NodeId, thrown: &Trigger) {
+        let mut handlers = self.handlers_around(node).concat();
+        handlers.retain(|&handler| self.catches(handler, thrown).is_some());
+        self.thrown_at.extend(handlers);
     }
 
     pub(super) fn throw_event(&mut self, node: NodeId) {
@@ -62,7 +67,7 @@ impl<'m> Compiler<'m> {
     }
 
     /// The nearest handler fires in the same step.
-    fn propagation(&mut self, node: NodeId, thrown: &Trigger, exits: Ways) -> Ways {
+    pub(super) fn propagation(&mut self, node: NodeId, thrown: &Trigger, exits: Ways) -> Ways {
         let handlers = self.nearest_handlers(node, thrown);
         let unhandled = self.unhandled(node, Some(thrown.kind), exits.clone());
         if handlers.is_empty() {

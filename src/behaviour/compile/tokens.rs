@@ -69,15 +69,17 @@ impl Compiler<'_> {
     }
 
     /// The ways to take one pending message, or the one way of a node that does not wait.
-    pub(super) fn receipts(&self, node: NodeId) -> Ways {
+    pub(super) fn receipts(&mut self, node: NodeId) -> Ways {
         if !self.model.waits(node) {
             return only(nothing());
+        } else if !self.model.service(node).takes.is_empty() {
+            return self.channel_receipts(node);
         }
         self.model.incoming_messages(node).into_iter().map(|flow| nothing().taking(flow_place(flow))).collect()
     }
 
     /// Like [`Self::receipts`], but the message stays.
-    pub(super) fn glances(&self, node: NodeId) -> Ways {
+    pub(super) fn glances(&mut self, node: NodeId) -> Ways {
         self.receipts(node).into_iter().map(|step| Step { gives: step.takes.clone(), ..step }).collect()
     }
 
@@ -114,6 +116,12 @@ impl Compiler<'_> {
             if self.model.waits(self.model.target(flow)) {
                 step.gives.push((flow_place(flow), 1));
             }
+        }
+        if !self.statuses.is_empty() {
+            step.gives.extend(self.model.links(node, petgraph::Outgoing).into_iter().map(|link| (flow_place(link), 1)));
+        }
+        if self.model[node].service.is_some() && !self.awaits_reply(node) {
+            step = step.and(&self.sending(node));
         }
         if self.compensable.contains(&node) {
             step = step.giving(self.place(Role::Done(node)));

@@ -5,7 +5,7 @@ use super::{Compiler, flow_place};
 use crate::behaviour::marking::{PlaceId, Zone};
 use crate::behaviour::net::{Role, ZoneId};
 use crate::behaviour::table::Table;
-use crate::model::{Model, NodeId};
+use crate::model::{FlowId, Model, NodeId};
 use petgraph::algo::dominators::{Dominators, simple_fast};
 use petgraph::graph::DiGraph;
 use rustc_hash::FxHashSet;
@@ -14,6 +14,9 @@ use std::cell::OnceCell;
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Area {
     Only(PlaceId),
+    Places(Vec<PlaceId>),
+    /// The tokens that can still get to the source of a link.
+    Leading(FlowId),
     /// The tokens inside a process or sub-process, at any depth.
     TokensIn(NodeId),
     /// What is remembered inside a process.
@@ -72,7 +75,7 @@ pub fn owner(model: &Model, role: Role) -> Option<NodeId> {
             Some(node)
         }
         Role::Opening(scope) => model[scope].contents.first().copied(),
-        Role::Fresh(_) | Role::Message(_) => None,
+        Role::Fresh(_) | Role::Message(_) | Role::Queue(_) => None,
     }
 }
 
@@ -90,6 +93,16 @@ impl Filler<'_> {
         let mut places = Vec::new();
         match *area {
             Area::Only(place) => places.push(place),
+            Area::Places(ref all) => places.extend(all),
+            Area::Leading(link) => {
+                let (source, outermost) = (model.source(link), model.scope_of_link(link));
+                let earlier = |node| model.predecessors(node).into_iter().filter(|&earlier| earlier != outermost);
+                for node in closure(source, earlier) {
+                    // A scope around the source runs on after it.
+                    let is_around = model.scopes(source).any(|scope| scope == node);
+                    self.at(node, &|role| role.is_token() && !(is_around && role == Role::Running(node)), &mut places);
+                }
+            }
             Area::TokensIn(scope) => self.inside(scope, &Role::is_token, &mut places),
             Area::MemoryIn(scope) => self.inside(scope, &|role| !role.is_token(), &mut places),
             Area::Contents(scope) => self.inside(scope, &is_swept, &mut places),

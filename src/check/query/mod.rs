@@ -23,6 +23,7 @@ pub struct Searcher {
     pub wants_elements: bool,
 }
 
+/// One way in which a model has what a query asks for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Match {
     /// The node of each variable, in the order of [`Query::variables`].
@@ -36,6 +37,7 @@ pub struct Match {
 /// What a query finds in one model.
 #[derive(Clone, Debug, Default)]
 pub struct Searched {
+    /// Up to [`Searcher::limit`].
     pub matches: Vec<Match>,
     /// Why there may be more.
     pub inconclusive: Option<String>,
@@ -46,6 +48,7 @@ pub struct Searched {
 }
 
 impl Searcher {
+    /// Prepares the query.
     pub fn new(query: Query, settings: Settings) -> Self {
         Self {
             checker: Checker::new(vec![query.rule.clone()], settings),
@@ -55,6 +58,7 @@ impl Searcher {
         }
     }
 
+    /// The query that it was made with.
     pub fn query(&self) -> &Query {
         &self.query
     }

@@ -5,11 +5,12 @@ mod diagnostics;
 mod rules;
 mod text;
 
-use super::arguments::{LspArguments, ProjectArguments, WatchArguments};
-use super::watcher::{Saves, Watched};
+use super::arguments::{BudgetArguments, LimitArguments, ProjectArguments, RuleArguments};
+use super::watcher::{Saves, WatchArguments, Watched};
 use super::work::start_threads;
 use super::{Error, Status};
 use crate::batch::{Scope, Workspace};
+use clap::Args;
 use lsp_server::{Connection, ErrorCode, Message, Notification, Request, Response};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -18,6 +19,19 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Sender};
 use text::{Position, Text};
 use url::Url;
+
+#[derive(Args)]
+pub struct LspArguments {
+    /// Many editors pass this; it is the only way that there is
+    #[arg(long, hide = true)]
+    stdio: bool,
+    #[command(flatten)]
+    pub rules: RuleArguments,
+    #[command(flatten)]
+    pub limits: LimitArguments,
+    #[command(flatten)]
+    pub budget: BudgetArguments,
+}
 
 /// A project by its file. Documents in none share one without.
 type ProjectKey = Option<PathBuf>;

@@ -4,9 +4,8 @@ use super::{Parser, Result};
 use crate::language::data::{Comparison, Condition, Constant, Duration, Field, Relation, Value};
 use crate::language::lexer::Token;
 use crate::language::selector::Name;
-use crate::model::LabelPattern;
+use crate::model::{LabelPattern, length_of};
 use crate::read::{Number, SECOND, WrittenTime};
-use jiff::SpanRelativeTo;
 use std::cmp::Ordering;
 use std::sync::Arc;
 
@@ -118,15 +117,11 @@ impl Parser<'_> {
     pub(super) fn duration(&mut self) -> Result<Duration> {
         let (word, _) = self.word("a duration, such as `1h`")?;
         let first = self.next - 1;
-        let with_unit = |text: &str| {
-            let duration = text.parse::<jiff::Span>().ok()?.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
-            i64::try_from(duration.as_micros()).ok()
-        };
-        let (mut microseconds, mut has_unit) = (with_unit(word), true);
+        let (mut microseconds, mut has_unit) = (length_of(word), true);
         if let Some(number) = Number::plain(word) {
             match *self.peek() {
                 Token::Word(unit) if format!("1 {unit}").parse::<jiff::Span>().is_ok() => {
-                    microseconds = with_unit(&format!("{word} {unit}"));
+                    microseconds = length_of(&format!("{word} {unit}"));
                     self.next += 1;
                 }
                 _ => (microseconds, has_unit) = (Some((number.value * SECOND as f64).round() as i64), false),
@@ -134,7 +129,7 @@ impl Parser<'_> {
         }
         let (text, span) = (self.text_since(first), self.span_since(first));
         match microseconds.filter(|length| (0..=LONGEST).contains(length)) {
-            Some(microseconds) => Ok(Duration { text, microseconds, has_unit, source: self.source.clone(), span }),
+            Some(microseconds) => Ok(Duration { text, microseconds, has_unit, source: self.source.clone() }),
             None => Err(self
                 .mistake(span, format!("`{text}` is no fixed length of time"))
                 .help("write it as `90s`, `15min`, `1.5h`, `1h30m`, `30d` or `2w`; a day has 24 hours")),

@@ -2,7 +2,8 @@
 
 use super::LogOptions;
 use super::clock::Clock;
-use super::layout::{Layout, Role, Row};
+use super::engine::History;
+use super::layout::{Layout, Role, Row, present};
 use crate::language::data::Field;
 use crate::log::events::{
     Activity, ActivityId, BLANKS, Case, CaseId, Column, Event, EventId, Log, LogError, Result, Slot, get, set,
@@ -28,8 +29,6 @@ const OTHER_STEPS: [&str; 11] = [
     "autoskip",
     "manualskip",
 ];
-/// How databases and data frames export a missing value.
-const NULLS: [&str; 5] = ["null", "NULL", "\\N", "NaN", "nan"];
 const ROUTING: &str = "gateways, flows and the like";
 const MOST_NOTES: usize = 8;
 pub const RUNNING: &str = "still running";
@@ -39,6 +38,9 @@ pub struct Builder {
     pub log: Log,
     pub layout: Layout,
     clock: Clock,
+    history: History,
+    /// Cases have been handed out by their ids.
+    is_settled: bool,
     case_ids: FxHashMap<TextId, CaseId>,
     last_case: CaseId,
     /// For each spelling, and each folded one, the spelling that came first.
@@ -50,10 +52,6 @@ pub struct Builder {
     shortened: usize,
     /// For each element id, its label in the model.
     labels: std::sync::Arc<FxHashMap<String, String>>,
-}
-
-fn present(text: &str) -> &str {
-    if text.len() <= 4 && NULLS.contains(&text) { "" } else { text }
 }
 
 /// Without the zeros at the end of one or two decimals. Three could be a group of thousands.
@@ -122,7 +120,11 @@ impl Builder {
             ("", "") => return Err(LogError::at(line, "this event has no case")),
             ("", name) | (name, _) => name,
         };
-        let case = self.case(name);
+        let caller = self.history.callers.get(name).copied();
+        let case = caller.unwrap_or_else(|| self.case(name));
+        if !row.get(Role::Kind).is_empty() {
+            self.history.take(row, (case, line), self.layout.tells_interruptions());
+        }
         if present(row.get(Role::Time)).is_empty() && !self.layout.is_absent(Role::Time) {
             if !self.layout.times_ends() || row.get(Role::Start).is_empty() {
                 return Err(LogError::at(line, "this event has no time"));
@@ -146,7 +148,8 @@ impl Builder {
             _ if step != "complete" && OTHER_STEPS.iter().any(|other| other.eq_ignore_ascii_case(step)) => {
                 Err("other steps of a lifecycle")
             }
-            _ if is_cancelled => Err("cancelled"),
+            // An end event that throws is cancelled with its scope, when it has occurred.
+            _ if is_cancelled && !row.get(Role::Kind).ends_with("ndEvent") => Err("cancelled"),
             is_task => is_task.ok_or(ROUTING),
         };
         let id = self.log.events.len() as EventId;
@@ -160,6 +163,7 @@ impl Builder {
         let activity = activity.ok_or_else(|| LogError::at(line, "this event has no activity"))?;
         let time = self.clock.read(time, line, Some(id))?;
         let resource = self.resource(row.get(Role::Resource));
+        self.history.count(id, row.get(Role::Counter));
         self.push(Event { time, activity, case, resource, line })
     }
 
@@ -279,6 +283,12 @@ impl Builder {
         self.settle_times()?;
         self.layout.describe(&mut self.log);
         self.layout.ambiguity().map_or(Ok(()), |cause| Err(LogError::whole(cause)))?;
+        self.history.refuse_interruptions()?;
+        if !std::mem::replace(&mut self.is_settled, true) && !self.history.callers.is_empty() {
+            let ids = self.history.join_calls(&mut self.log);
+            self.case_ids.values_mut().for_each(|case| *case = ids[*case as usize]);
+            (self.changed, self.last_case) = ((0..self.log.cases.len()).collect(), 0);
+        }
         let changed: Vec<CaseId> = self.changed.ones().map(|case| case as CaseId).collect();
         self.changed.clear();
         let Log { cases, events, columns, texts, keys, .. } = &mut self.log;
@@ -290,7 +300,8 @@ impl Builder {
         }
         for &id in &changed {
             let case = &mut cases[id as usize];
-            case.events.sort_unstable_by_key(|&event| (events[event as usize].time, event));
+            case.events
+                .sort_unstable_by_key(|&event| (events[event as usize].time, self.history.counter(event), event));
             if case.name == NONE {
                 case.name = texts.intern(&format!("#{}", id + 1));
             }

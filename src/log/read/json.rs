@@ -22,7 +22,7 @@ const LISTS: [&str; 5] = ["data", "hits", "events", "items", "records"];
 struct Borrowed<'a>(#[serde(borrow)] Text<'a>);
 
 /// Its members in order, their values unparsed.
-pub struct Object<'a>(Vec<(Text<'a>, &'a RawValue)>);
+pub struct Object<'a>(pub Vec<(Text<'a>, &'a RawValue)>);
 
 impl<'de> Deserialize<'de> for Object<'de> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
@@ -50,7 +50,7 @@ impl<'a> Object<'a> {
         value.get().starts_with('{').then(|| serde_json::from_str(value.get()).ok())?
     }
 
-    fn member(&self, key: &str) -> Option<&'a RawValue> {
+    pub fn member(&self, key: &str) -> Option<&'a RawValue> {
         self.0.iter().find(|(known, _)| known == key).map(|(_, value)| *value)
     }
 
@@ -170,6 +170,10 @@ impl LogReader {
         // An event may have such a list among its own data.
         let is_event = || self.fits(&page.0.iter().map(|(key, _)| &**key).collect::<Vec<_>>());
         let Some((_, list)) = list.filter(|_| !is_event()) else { return self.event(page, line, progress) };
+        if page.object("total").is_some_and(|total| total.text("relation") == "gte") {
+            let cause = "Elasticsearch has more hits than it counts here; ask with track_total_hits=true, and put all pages into one file";
+            return Err(LogError::at(line, cause));
+        }
         let total = page.object("total").map_or(page.text("total"), |total| total.text("value"));
         progress.total = progress.total.max(total.parse().unwrap_or(0));
         let mut counted = 0;
@@ -190,7 +194,10 @@ impl LogReader {
     fn event(&self, object: Object, line: u32, progress: &mut Progress) -> Result<()> {
         let object = object.object("_source").unwrap_or(object);
         progress.listed += 1;
-        if object.member("valueType").and(object.member("intent")).is_some() {
+        if let Some(tap) = &self.tap {
+            tap.borrow_mut().object(&object, line);
+            return Ok(());
+        } else if object.member("valueType").and(object.member("intent")).is_some() {
             if !std::mem::replace(&mut progress.is_laid_out, true) {
                 self.lay_out_for_zeebe()?;
             }

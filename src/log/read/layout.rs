@@ -23,10 +23,13 @@ pub enum Role {
     Cancelled,
     Reason,
     State,
+    Counter,
+    Called,
+    Execution,
 }
 
 /// The usual names of each role, the likeliest first, as [`plain`] spells them.
-const ROLES: [(Role, &str, &str); 13] = [
+const ROLES: [(Role, &str, &str); 16] = [
     (
         Role::Case,
         "case",
@@ -56,11 +59,30 @@ const ROLES: [(Role, &str, &str); 13] = [
     (Role::Cancelled, "", "canceled"),
     (Role::Reason, "", "deletereason"),
     (Role::State, "", "actinststate"),
+    (Role::Counter, "", "sequencecounter transactionorder"),
+    (Role::Called, "", "calledprocessinstanceid callprocinstid"),
+    (Role::Execution, "", "executionid"),
 ];
 /// Given for the case or the time, it says that the log has none.
 const ABSENT: &str = "none";
 
-fn plain(name: &str) -> String {
+/// Nothing for how databases and data frames export a missing value.
+pub fn present(text: &str) -> &str {
+    if matches!(text, "null" | "NULL" | "\\N" | "NaN" | "nan") { "" } else { text }
+}
+
+/// How likely this is the name of the case, if at all. The lowest is the likeliest.
+pub fn is_case_name(name: &str) -> Option<usize> {
+    let name = plain(name);
+    ["processid", "pid"]
+        .into_iter()
+        .zip(100..)
+        .chain(ROLES[0].2.split(' ').zip(0..))
+        .find(|it| it.0 == name)
+        .map(|it| it.1)
+}
+
+pub fn plain(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 
@@ -154,6 +176,10 @@ impl Layout {
     /// Whether the option for `role` says that the log has none.
     pub fn is_absent(&self, role: Role) -> bool {
         self.chosen[role as usize].as_deref() == Some(ABSENT)
+    }
+
+    pub fn tells_interruptions(&self) -> bool {
+        [Role::Cancelled, Role::Reason, Role::State].iter().any(|&role| self.chosen[role as usize].is_some())
     }
 
     /// Whether a record with a start and no time is of something that has yet to end.

@@ -2,9 +2,11 @@
 
 mod builder;
 mod clock;
+mod engine;
 mod input;
 mod json;
 mod layout;
+mod records;
 mod table;
 mod text;
 mod xes;
@@ -13,6 +15,7 @@ mod zeebe;
 pub use builder::RUNNING;
 use clock::parse_zone;
 pub use clock::{TimeFormat, instant};
+pub use records::{Record, records_of};
 
 use super::events::{CaseId, Log, LogError, Result};
 use crate::language::data::Field;
@@ -144,12 +147,14 @@ pub struct LogReader {
     options: LogOptions,
     fields: Vec<Field>,
     reading: RefCell<Reading>,
+    /// If there is one, it gets the records, and the log stays empty.
+    tap: Option<RefCell<records::Tap>>,
 }
 
 impl LogReader {
     pub fn new(options: LogOptions, fields: Vec<Field>) -> Self {
         let reading = Reading { builder: Builder::new(&options, &fields), zeebe: Default::default() };
-        Self { options, fields, reading: reading.into() }
+        Self { options, fields, reading: reading.into(), tap: None }
     }
 
     pub fn read(&self, bytes: impl Read) -> Result<()> {
@@ -164,6 +169,9 @@ impl LogReader {
             _ => LogFormat::Text,
         });
         match format {
+            LogFormat::Xes if self.tap.is_some() => {
+                Err(LogError::whole("XES has only events; give the engine's own export, as CSV or JSON"))
+            }
             LogFormat::Xes if self.options.is_followed => {
                 Err(LogError::whole("XES is one document, and cannot be followed; use --open"))
             }

@@ -92,7 +92,12 @@ impl LogReader {
                 let names: Vec<String> =
                     record.iter().flatten().map(|name| String::from_utf8_lossy(bare(name)).into()).collect();
                 let width = names.iter().filter(|name| !name.is_empty()).count();
-                match self.lay_out(&names.iter().map(|name| &**name).collect::<Vec<_>>()) {
+                let laid_out = match &self.tap {
+                    Some(_) if width < 3 => Err("this line has too few columns for a header".to_owned()),
+                    Some(_) => Ok(()),
+                    None => self.lay_out(&names.iter().map(|name| &**name).collect::<Vec<_>>()),
+                };
+                match laid_out {
                     Ok(()) => {
                         // A title that a spreadsheet has padded has no more than two fields.
                         let is_filled = |text: &[u8]| {
@@ -157,7 +162,9 @@ impl LogReader {
 
     pub(super) fn read_table(&self, mut input: Input) -> Result<()> {
         let header = self.header(&mut input)?;
-        let (uses, terminator, longest) = (self.uses(&header)?, header.terminator, self.options.longest);
+        let uses = if self.tap.is_some() { Vec::new() } else { self.uses(&header)? };
+        let (terminator, longest) = (header.terminator, self.options.longest);
+        let case = self.tap.as_ref().and_then(|tap| tap.borrow_mut().place_among(header.names.iter().map(|it| &**it)));
         let width = header.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let rows = Rows { input, terminator, last: terminator, rest: None, since_row: 0, longest };
         let mut reader = builder(header.separator, terminator).buffer_capacity(1 << 16).from_reader(rows);
@@ -206,6 +213,14 @@ impl LogReader {
                 && is_coarser(&record[width - 1], previous.get(width - 1))
             {
                 return Err(LogError::at(line, "this time is shorter than the one before; the file is cut short"));
+            }
+            if let Some(mut tap) = self.tap.as_ref().map(|tap| tap.borrow_mut()) {
+                if tap.wants(case.map(|case| as_text(bare(&record[case]), line)).transpose()?) {
+                    let values = record.iter().map(|field| as_text(bare(field), line).map(Into::into));
+                    let values = values.collect::<Result<Vec<serde_json::Value>>>()?;
+                    tap.keep(line, header.names.iter().map(|name| &**name).zip(values));
+                }
+                continue;
             }
             let mut row = Row::new();
             for &(column, purpose) in &uses {

@@ -80,12 +80,19 @@ impl Zeebe {
             ("PROCESS_INSTANCE", "ELEMENT_COMPLETED" | "ELEMENT_TERMINATED") if kind == "PROCESS" => Change::Ended,
             ("PROCESS_INSTANCE", intent @ ("ELEMENT_ACTIVATED" | "ELEMENT_COMPLETED")) if kind != "PROCESS" => {
                 self.scopes.extend(number(record, "key").ok().zip(number(&value, "flowScopeKey").ok()));
+                // What throws an error or an escalation may never complete.
+                let throws = matches!(&*kind, "END_EVENT" | "INTERMEDIATE_THROW_EVENT")
+                    && matches!(&*value.text("bpmnEventType"), "ERROR" | "ESCALATION");
                 let kind = match &*kind {
                     kind if kind.ends_with("TASK") || kind == "CALL_ACTIVITY" => "task",
                     kind if kind.ends_with("GATEWAY") || kind == "MULTI_INSTANCE_BODY" => "multiInstanceBody",
                     _ => "event",
                 };
-                Change::Element { id: intern("elementId"), kind, is_completed: intent == "ELEMENT_COMPLETED" }
+                Change::Element {
+                    id: intern("elementId"),
+                    kind,
+                    is_completed: (intent == "ELEMENT_COMPLETED") != throws,
+                }
             }
             ("PROCESS_INSTANCE", _) => Change::Other,
             ("VARIABLE", "CREATED" | "UPDATED") => {

@@ -1,6 +1,7 @@
 //! Resolves a [`Draft`]'s references into the edges of the graph, and reports what is left out.
 
 use super::draft::{Definition, Draft, DraftFlow, local_part, look_up};
+use super::extension::connect_statuses;
 use super::links::connect_links;
 use crate::model::{Defect, DefectKind, Element, Flow, FlowKind, Kind, Model, NodeId, Trigger, TriggerKind};
 use crate::read::xml::Text;
@@ -23,6 +24,7 @@ pub fn connect(mut draft: Draft<'_>) -> Model {
     connector.add_sequence_flows(&draft);
     connect_links(&mut connector.model, &definitions);
     connector.add_message_flows(&draft);
+    connect_statuses(&mut draft, &mut connector.model, &connector.nodes);
     connector.name_processes(&draft);
     if let Some(details) = draft.details.take() {
         connector.model.details = details.connect(&draft, &connector.model, &connector.nodes);

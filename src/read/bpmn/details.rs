@@ -47,7 +47,7 @@ impl<'a> Parser<'a> {
         self.draft.details.as_mut().map(change);
     }
 
-    fn note_attribute(&mut self, node: NodeId, name: &str, value: &str) {
+    pub fn note_attribute(&mut self, node: NodeId, name: &str, value: &str) {
         if !value.trim().is_empty() {
             self.note(|details| details.attributes.push((node, name.into(), value.trim().into())));
         }

@@ -1,6 +1,7 @@
 //! A model whose references are still text.
 
 use super::details::DraftDetails;
+use super::extension::DraftLink;
 use crate::model::{Element, Model, NodeId, TriggerKind};
 use crate::read::xml::Text;
 use rustc_hash::FxHashMap;
@@ -13,6 +14,7 @@ pub struct Draft<'a> {
     pub sequence_flows: Vec<DraftFlow<'a>>,
     pub message_flows: Vec<DraftFlow<'a>>,
     pub associations: Vec<(Text<'a>, Text<'a>)>,
+    pub links: Vec<DraftLink<'a>>,
     /// Each pool, and the process that it shows.
     pub pools: Vec<(Arc<Element>, Option<Text<'a>>)>,
     pub attachments: Vec<(NodeId, Option<Text<'a>>)>,

@@ -4,22 +4,21 @@
 mod connect;
 mod details;
 mod draft;
+mod extension;
 mod links;
-mod mentions;
 mod parse;
 pub mod vocabulary;
 
 pub use draft::local_part;
-pub use mentions::Mentions;
+pub use extension::{ANY_FAULT, EXTENSION};
 
-use super::xml::Xml;
-use super::{Extent, Limits, ReadError};
+use super::xml::{Tag, Xml};
+use super::{Extent, ReadError};
 use crate::model::Model;
 
 pub const NAMESPACE: &str = "http://www.omg.org/spec/BPMN/20100524/MODEL";
 
-pub fn read(text: &str, limits: &Limits, extent: Extent) -> Result<Model, ReadError> {
-    let (xml, root) = Xml::open(text, limits)?;
+pub fn read<'a>((xml, root): (Xml<'a>, Tag<'a>), extent: Extent) -> Result<Model, ReadError> {
     let namespace = xml.namespace(&root);
     if root.name != "definitions" {
         let cause = format!("not BPMN 2.0: the root element is <{}>, not <definitions>", root.name);
@@ -29,9 +28,5 @@ pub fn read(text: &str, limits: &Limits, extent: Extent) -> Result<Model, ReadEr
         let found = namespace.map_or("no namespace".to_owned(), |name| format!("the namespace {name}"));
         return Err(xml.error_at(&root, format!("not BPMN 2.0: <definitions> is in {found}, not in {NAMESPACE}")));
     }
-    let mut model = connect::connect(parse::parse(xml, &root, extent)?);
-    if extent == Extent::Attributes {
-        model.keep_text(text);
-    }
-    Ok(model)
+    parse::parse(xml, &root, extent).map(connect::connect)
 }

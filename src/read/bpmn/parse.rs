@@ -1,8 +1,8 @@
 //! BPMN elements into a [`Draft`]. Elements of other namespaces, and the diagram, are passed over.
 
-use super::NAMESPACE;
 use super::draft::{Definition, Draft, DraftFlow};
 use super::vocabulary::{boolean, node_kind, trigger_kind};
+use super::{EXTENSION, NAMESPACE};
 use crate::model::{Defect, DefectKind, Element, Kind, Node, NodeId, Passes, SubProcessKind, TriggerKind};
 use crate::read::Extent;
 use crate::read::xml::{Result, Tag, Text, Xml};
@@ -10,6 +10,7 @@ use std::sync::Arc;
 
 pub fn parse<'a>(xml: Xml<'a>, root: &Tag<'a>, extent: Extent) -> Result<Draft<'a>> {
     let mut parser = Parser {
+        is_extended: root.content.contains(EXTENSION),
         xml,
         extent,
         draft: Draft { details: (extent > Extent::Flow).then(Default::default), ..Draft::default() },
@@ -22,6 +23,8 @@ pub fn parse<'a>(xml: Xml<'a>, root: &Tag<'a>, extent: Extent) -> Result<Draft<'
 pub struct Parser<'a> {
     pub xml: Xml<'a>,
     pub extent: Extent,
+    /// The file declares the namespace of what was BPEL.
+    is_extended: bool,
     pub draft: Draft<'a>,
 }
 
@@ -110,7 +113,7 @@ impl<'a> Parser<'a> {
     /// What flow nodes refer to.
     fn other(&mut self, tag: &Tag<'a>, owner: Option<NodeId>) -> Result<()> {
         if let Some((kind, attribute)) = trigger_kind(tag.name) {
-            let definition = self.definition(tag, kind, attribute)?;
+            let definition = self.definition(tag, kind, attribute, owner)?;
             match owner {
                 Some(owner) => self.draft.definitions.push((owner, definition)),
                 None => self.draft.shared_definitions.push(definition),
@@ -126,6 +129,9 @@ impl<'a> Parser<'a> {
             "association" => {
                 let [source, target] = self.xml.attributes(tag, ["sourceRef", "targetRef"])?;
                 self.draft.associations.extend(source.zip(target));
+                if self.is_extended {
+                    self.link_extension(tag)?;
+                }
             }
             "error" => self.code(tag, "errorCode")?,
             "escalation" => self.code(tag, "escalationCode")?,
@@ -159,6 +165,9 @@ impl<'a> Parser<'a> {
     fn node(&mut self, tag: &Tag<'a>, kind: Kind, scope: Option<NodeId>) -> Result<()> {
         let node = self.add_node(tag, kind, scope)?;
         self.own_attributes(tag, node);
+        if self.is_extended {
+            self.node_extension(tag, node)?;
+        }
         self.children(tag, Some(node))
     }
 
@@ -214,7 +223,13 @@ impl<'a> Parser<'a> {
         Ok(DraftFlow { element, source: present(source), target: present(target), has_condition })
     }
 
-    fn definition(&mut self, tag: &Tag<'a>, kind: TriggerKind, attribute: &str) -> Result<Definition<'a>> {
+    fn definition(
+        &mut self,
+        tag: &Tag<'a>,
+        kind: TriggerKind,
+        attribute: &str,
+        owner: Option<NodeId>,
+    ) -> Result<Definition<'a>> {
         let [id, reference] = self.xml.attributes(tag, ["id", attribute])?;
         let mut definition =
             Definition { kind, id, reference: present(reference), partners: Vec::new(), fires_once: false };
@@ -222,6 +237,12 @@ impl<'a> Parser<'a> {
             definition.fires_once |= matches!(child.name, "timeDate" | "timeDuration");
             match child.name {
                 "source" | "target" => definition.partners.push(self.xml.text(&child)?),
+                "timeDate" | "timeDuration" | "timeCycle"
+                    if let Some(event) = owner.filter(|_| self.extent == Extent::Attributes) =>
+                {
+                    let time = self.xml.text(&child)?;
+                    self.note_attribute(event, child.name, &time);
+                }
                 _ => self.xml.skip(&child)?,
             }
         }

@@ -14,7 +14,8 @@ pub use edit::{Changes, Colours, Note};
 pub use geometry::{Bounds, Point, Short, point};
 pub use unseen::Unseen;
 
-use super::{Limits, ReadError, decode::decode, translated};
+use super::decode::decode;
+use super::{Imports, Limits, ReadError, bpel, translated};
 use crate::model::{Kind, Position, TriggerKind};
 use namespaces::Prefixes;
 use smallvec::SmallVec;
@@ -262,6 +263,8 @@ impl Drawing {
 /// A file with its drawing, to which figures and planes may be added.
 pub struct Document {
     pub drawing: Drawing,
+    /// It was not BPMN, so its items do not stand where the model's elements do.
+    pub is_translated: bool,
     bytes: Vec<u8>,
     text: String,
     root: Root,
@@ -277,11 +280,14 @@ struct Root {
 }
 
 impl Document {
-    pub fn read(bytes: Vec<u8>, limits: &Limits) -> Result<Self, ReadError> {
+    pub fn read(bytes: Vec<u8>, limits: &Limits, imports: Option<Imports>) -> Result<Self, ReadError> {
         limits.admit(bytes.len() as u64)?;
         let text = decode(&bytes)?.into_owned();
-        let (text, bytes) = translated(&text, limits)?.map_or((text, bytes), |bpmn| (bpmn.clone(), bpmn.into_bytes()));
-        let (drawing, root) = parse::parse(&text, limits)?;
-        Ok(Self { drawing, bytes, id_stem: edit::free_id_stem(&text), text, root })
+        let translation = translated(&text, limits, imports)?;
+        let is_translated = translation.is_some();
+        let (text, bytes) = translation.map_or((text, bytes), |bpmn| (bpmn.clone(), bpmn.into_bytes()));
+        let (drawing, root) =
+            parse::parse(&text, &if is_translated { bpel::limits_of_translation(limits) } else { *limits })?;
+        Ok(Self { drawing, is_translated, bytes, id_stem: edit::free_id_stem(&text), text, root })
     }
 }

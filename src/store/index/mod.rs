@@ -39,6 +39,8 @@ struct Root {
     next_id: ModelId,
     live: RoaringBitmap,
     unreadable: RoaringBitmap,
+    /// The WSDL and schema files, which are no models.
+    imports: RoaringBitmap,
     /// Each a list of [`Entry`]s.
     catalogue: Vec<Part>,
     /// For each of the [`KIND_WORDS`](crate::language::KIND_WORDS), the models that have such a node.
@@ -115,7 +117,7 @@ impl Index {
     }
 
     pub fn len(&self) -> usize {
-        self.root.live.len() as usize
+        (self.root.live.len() - self.root.imports.len()) as usize
     }
 
     pub fn entries(&self) -> Result<Vec<Entry>> {
@@ -165,4 +167,17 @@ impl Root {
         let labels = self.labels.iter().flat_map(|shard| [shard.folded, shard.postings]);
         self.catalogue.iter().chain(&self.kinds).chain(&self.calls).copied().chain(labels)
     }
+}
+
+/// Decodes the bytes as each kind of value that a store has.
+#[cfg(fuzzing)]
+pub fn decode_stored(bytes: &[u8]) {
+    _ = (
+        decode::<Root>(bytes),
+        decode::<Vec<Entry>>(bytes),
+        decode::<Vec<Calls>>(bytes),
+        super::head::Head::parse(bytes, ""),
+    );
+    _ = (decode::<crate::model::Model>(bytes), decode::<crate::model::Outline>(bytes));
+    _ = decode(bytes).map(|snapshot| super::state(&[snapshot]).len());
 }

@@ -37,11 +37,11 @@ impl Relevance<'_> {
     pub fn models(&mut self, needs: &[Vec<&Selector>]) -> Result<RoaringBitmap> {
         let root = &self.index.root;
         if needs.iter().any(Vec::is_empty) {
-            return Ok(root.live.clone());
+            return Ok(&root.live - &root.imports);
         }
         let mut relevant = root.unreadable.clone();
         for selectors in needs {
-            let mut having_all = root.live.clone();
+            let mut having_all = &root.live - &root.imports;
             for selector in selectors {
                 if !having_all.is_empty() {
                     having_all &= spread(self.having(selector)?, &self.calls, |calls| [&calls.callees, &calls.callers]);
@@ -50,6 +50,11 @@ impl Relevance<'_> {
             relevant |= having_all;
         }
         Ok(spread(relevant, &self.calls, |calls| [&calls.callers, &calls.callees]))
+    }
+
+    /// Those that may have it in their own file, whatever they call.
+    pub fn owners(&mut self, selector: &Selector) -> Result<RoaringBitmap> {
+        Ok(self.having(selector)? | &self.index.root.unreadable)
     }
 
     fn having(&mut self, selector: &Selector) -> Result<RoaringBitmap> {

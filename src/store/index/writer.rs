@@ -5,7 +5,7 @@ use super::labels::{SHARDS, Shard, shard_of};
 use super::{Calls, ENGINE, Entry, FOLDER, GitId, Index, MODELS, ModelId, Part, ROOT, Root, decode, encode, seal};
 use crate::language::KIND_WORDS;
 use crate::model::{Label, Position};
-use crate::read::{Extent, Limits, Mentions, ReadError, read_to};
+use crate::read::{Extent, Limits, Mentions, ReadError, is_import_name, read_to};
 use crate::store::database::{self, Database, key};
 use crate::store::head::Head;
 use crate::store::sources::Version;
@@ -40,21 +40,29 @@ pub struct Writer {
 }
 
 impl Writer {
-    pub fn prepare(bytes: std::result::Result<&[u8], &str>, limits: &Limits) -> Prepared {
+    pub fn prepare(name: &str, bytes: std::result::Result<&[u8], &str>, limits: &Limits) -> Prepared {
+        if is_import_name(name) {
+            return Prepared::default();
+        }
         let content = bytes.unwrap_or_default();
         let bytes = bytes.map_err(|cause| ReadError { position: Position::START, cause: cause.to_owned() });
-        let mut model = match bytes.and_then(|bytes| read_to(bytes, limits, Extent::Roles)) {
+        let mut model = match bytes.and_then(|bytes| read_to(bytes, limits, Extent::Roles, None)) {
             Ok(model) => model,
             Err(refusal) => {
                 return Prepared { body: body(Err(&refusal)), refusal: Some(refusal), ..Prepared::default() };
             }
         };
-        model.work_out_orders();
+        // What a BPEL process can do depends on its WSDL too, so it is read anew each time.
+        if !model.is_bpel() {
+            model.work_out_orders();
+        }
         let flows = model.sequence_flows().map(|flow| &model[flow].element);
-        let labels: FxHashSet<&str> =
+        let mut labels: FxHashSet<&str> =
             model.flow_nodes().map(|node| &model[node].element).chain(flows).map(|element| &*element.label).collect();
-        let has_kind =
-            |&(place, _): &(usize, _)| model.flow_nodes().any(|node| KIND_WORDS[place].1.includes(&model, node));
+        labels.extend(model.exchanges().map(|(_, exchange)| &*exchange.operation));
+        let has_kind = |&(place, _): &(usize, _)| {
+            model.is_bpel() || model.flow_nodes().any(|node| KIND_WORDS[place].1.includes(&model, node))
+        };
         Prepared {
             body: body(Ok(&model)),
             refusal: None,
@@ -136,6 +144,7 @@ impl Writer {
 
         let root = &mut self.index.root;
         root.unreadable &= &root.live;
+        root.imports = entries.iter().filter(|entry| is_import_name(&entry.name)).map(|entry| entry.id).collect();
         (root.labels, root.kinds, root.catalogue, root.calls) = (labels, kinds, catalogue, calls);
         let mut litter: Vec<_> = (&old_parts - &root.parts().collect()).into_iter().collect();
         litter.extend(gone.iter().map(|id| (MODELS, u64::from(id))));

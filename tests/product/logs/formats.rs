@@ -1,7 +1,8 @@
 //! One log in each format and as people save it, and logs that are broken.
 
 use crate::support::{Folder, Ran, bpmnq};
-use flate2::{Compression, write::GzEncoder};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use serde_json::{Value, json};
 use std::io::Write;
 

@@ -3,6 +3,7 @@
 mod calculus;
 mod commands;
 mod discovery;
+mod engines;
 mod formats;
 mod models;
 mod statements;

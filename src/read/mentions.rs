@@ -1,7 +1,8 @@
 //! Which processes a file has and which it calls, found at the speed of a text search.
 
+use super::xml::Xml;
+use super::{Extent, Limits, bpel, decode};
 use crate::model::{Model, spellings};
-use crate::read::decode;
 use memchr::{memmem, memrchr};
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
@@ -11,7 +12,7 @@ use smallvec::SmallVec;
 use std::sync::LazyLock;
 use xxhash_rust::xxh3::xxh3_64;
 
-/// The hashes of process ids.
+/// The hashes of process ids, and of the ports of BPEL processes.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mentions {
     pub defines: SmallVec<[u64; 2]>,
@@ -25,7 +26,7 @@ fn hash(id: &str) -> u64 {
 
 impl Mentions {
     pub fn of(model: &Model) -> Self {
-        Self { calls: model.foreign_calls().iter().map(|id| hash(id)).collect(), ..Self::defining(model.process_ids()) }
+        Self { calls: model.foreign_calls().iter().map(|id| hash(id)).collect(), ..Self::defining(model.callable_as()) }
     }
 
     pub fn defining<'a>(ids: impl Iterator<Item = &'a str>) -> Self {
@@ -37,6 +38,12 @@ impl Mentions {
         static WORDS: LazyLock<[memmem::Finder; 3]> =
             LazyLock::new(|| ["process", "callActivity", "calledElement"].map(memmem::Finder::new));
         let (text, mut mentions) = (decode(bytes).unwrap_or_default(), Self::default());
+        if let Some(opened) = Xml::open(&text, &Limits::default()).ok().filter(|(_, root)| bpel::is_bpel(root)) {
+            return bpel::read(opened, &Limits::default(), Extent::Flow, None)
+                .as_ref()
+                .map(Self::of)
+                .unwrap_or_default();
+        }
         let [process, call, extension] = &*WORDS;
         let mut each = |word: &memmem::Finder, attribute: &str| {
             let mut is_found = false;

@@ -1,0 +1,87 @@
+//! Reading BPEL beside reading BPMN, `log replicate` beside reading its log, and `substitute` over a store.
+//!
+//! `BPEL_CORPUS` and `BPMNQ_CORPUS` are folders of processes and of models. By default they are the samples.
+
+#[path = "support/process.rs"]
+mod process;
+
+use bpmnq::{Limits, read_model};
+use process::{Usage, bpmnq, filter, side_by_side};
+use std::fmt::Write;
+use std::hint::black_box;
+use std::time::Instant;
+use std::{env, fs, io};
+
+const CANDIDATES: usize = 10_000;
+const EVENTS: usize = 1_000_000;
+
+fn main() -> io::Result<()> {
+    let folder = tempfile::tempdir()?;
+    let path = |name: &str| folder.path().join(name).to_string_lossy().into_owned();
+    if "reading".contains(&filter()) {
+        let bpel = megabytes_per_second(&env::var("BPEL_CORPUS").unwrap_or("docs/examples".into()), "bpel")?;
+        let bpmn = megabytes_per_second(&env::var("BPMNQ_CORPUS").unwrap_or("repository".into()), "bpmn")?;
+        println!("BPEL is read at {bpel:.0} MB/s, BPMN at {bpmn:.0} MB/s: {:.2}", bpel / bpmn);
+    }
+    if "replicate".contains(&filter()) {
+        replicate(&path("log.csv"))?;
+    }
+    if "substitute".contains(&filter()) { substitute(&path("services"), &path("store")) } else { Ok(()) }
+}
+
+/// From memory, the best of several passes.
+fn megabytes_per_second(folder: &str, ending: &str) -> io::Result<f64> {
+    let paths = walkdir::WalkDir::new(folder).into_iter().flatten().map(walkdir::DirEntry::into_path);
+    let files = paths.filter(|path| path.extension().is_some_and(|own| own == ending)).map(fs::read);
+    let files: Vec<_> = files.collect::<io::Result<_>>()?;
+    let pass = |_| {
+        let start = Instant::now();
+        files.iter().for_each(|bytes| _ = black_box(read_model(bytes, &Limits::default())));
+        start.elapsed().as_secs_f64()
+    };
+    Ok(files.iter().map(Vec::len).sum::<usize>() as f64 / 1e6 / (0..15).map(pass).fold(f64::MAX, f64::min))
+}
+
+fn replicate(log: &str) -> io::Result<()> {
+    let sample = fs::read_to_string("docs/examples/incident/process-log.csv")?;
+    let (mut text, rows) =
+        ("Case,Event Type,Referenced Element,Data,Time\n".to_owned(), Vec::from_iter(sample.lines().skip(1)));
+    for at in 0..EVENTS {
+        _ = writeln!(text, "{}{},{at}", at / rows.len(), &rows[at % rows.len()][1..]);
+    }
+    fs::write(log, text)?;
+    let model = "docs/examples/incident/integration.bpel";
+    let ours = || bpmnq(&["log", "replicate", log, "--model", model, "--case", "77777"]);
+    assert!(Usage::of(ours()).1.contains("partnerTrack"));
+    // A rule that every first event settles costs only the reading.
+    let read = || bpmnq(&["log", "check", log, "-e", "always task"]);
+    assert!(Usage::of(read()).1.contains("111112 cases"));
+    let [ours, reading] = side_by_side(5, [&ours, &read]);
+    let (Usage { wall, cpu, megabytes }, ratio) = (ours, ours.wall / reading.wall);
+    println!(
+        "one case from {EVENTS} events: {wall:.2} s, CPU {cpu:.2} s, {megabytes:.0} MB, {ratio:.2} times the reading"
+    );
+    Ok(())
+}
+
+/// One in a hundred has all operations, and the others lack one.
+fn substitute(services: &str, store: &str) -> io::Result<()> {
+    let sample = fs::read_to_string("docs/examples/payments/cps2.bpel")?.replace("../rental/", "");
+    fs::create_dir(services)?;
+    fs::copy("docs/examples/rental/payments.wsdl", format!("{services}/payments.wsdl"))?;
+    for at in 0..CANDIDATES {
+        let lacking =
+            if at % 100 == 0 { "\"none\"" } else { ["\"authorise\"", "\"capture\"", "\"capture_reverse\""][at % 3] };
+        let text = sample.replace(lacking, &format!("\"other{}\"", at % 500)).replace("CPS2", &format!("CPS{at}"));
+        fs::write(format!("{services}/{at}.bpel"), text)?;
+    }
+    Usage::of(bpmnq(&["index", services, "--store", store]));
+    let among = |place: &[&str]| {
+        bpmnq(&[&["substitute", "docs/examples/rental/broker.bpel", "--partner", "CPS"], place].concat())
+    };
+    let [stored, files] = side_by_side(3, [&|| among(&["--store", store]), &|| among(&[services])]);
+    let report = Usage::of(among(&["--store", store])).1;
+    let (summary, wall) = (report.lines().last().unwrap_or_default(), stored.wall * 1e3);
+    println!("{summary}; {wall:.0} ms, {:.1} times as fast as from the files", files.wall / stored.wall);
+    Ok(())
+}

@@ -1,0 +1,211 @@
+//! The basic activities, the choices and the loops.
+
+use super::writer::{Branch, Id, New, Way, XOR, after, branch};
+use super::{Translator, expression, refusal};
+use crate::model::DefectKind;
+use crate::read::Escaped;
+use crate::read::tree::Tree;
+use crate::read::xml::Result;
+
+/// Handlers are copied, which can double a process at each level.
+const MOST_NODES: usize = 2_000_000;
+
+pub fn is_activity(tree: &Tree) -> bool {
+    tree.is_native
+        && matches!(
+            tree.name,
+            "invoke"
+                | "receive"
+                | "reply"
+                | "assign"
+                | "validate"
+                | "empty"
+                | "wait"
+                | "throw"
+                | "rethrow"
+                | "exit"
+                | "terminate"
+                | "compensate"
+                | "compensateScope"
+                | "extensionActivity"
+                | "opaqueActivity"
+                | "sequence"
+                | "if"
+                | "switch"
+                | "while"
+                | "repeatUntil"
+                | "forEach"
+                | "pick"
+                | "flow"
+                | "scope"
+        )
+}
+
+pub fn label<'t>(tree: &'t Tree) -> &'t str {
+    tree.get("name").or(tree.get("operation")).unwrap_or(tree.name)
+}
+
+/// The event definition of a `wait` or an `onAlarm`.
+pub fn timer(tree: &Tree) -> String {
+    let kinds = [("repeatEvery", "timeCycle"), ("for", "timeDuration"), ("until", "timeDate")];
+    let (tag, time) =
+        kinds.iter().find_map(|(own, tag)| Some((*tag, expression(tree, own)?))).unwrap_or(("timeDuration", ""));
+    let time = Escaped(super::values::constant(time).unwrap_or(time));
+    format!(r#"<timerEventDefinition><{tag} xsi:type="tFormalExpression">{time}</{tag}></timerEventDefinition>"#)
+}
+
+impl<'t> Translator<'t> {
+    /// It reports the other children that hold activities, as their runs are missing.
+    pub(super) fn activities_in(&mut self, parent: &'t Tree<'t>) -> Vec<&'t Tree<'t>> {
+        let is_read_elsewhere = |child: &Tree| {
+            let is_handler =
+                matches!(child.name, "faultHandlers" | "eventHandlers" | "compensationHandler" | "terminationHandler");
+            child.is_native
+                && (is_handler && matches!(parent.name, "scope" | "process")
+                    || matches!(child.name, "then" | "elseif" | "else") && parent.name == "if")
+        };
+        let others = parent.children.iter().filter(|child| !is_activity(child) && !is_read_elsewhere(child));
+        others.filter(|child| child.name != "variables").for_each(|child| self.leave_out(child));
+        parent.children.iter().filter(|child| is_activity(child)).collect()
+    }
+
+    fn leave_out(&mut self, tree: &Tree) {
+        if tree.descendants().skip(1).any(is_activity) {
+            let message = format!("<{}> means nothing here, so the activities in it are left out", tree.name);
+            self.report(DefectKind::LooseFlow, tree, message, "say it with standard activities");
+        }
+    }
+
+    /// The activities in `parent`, one after the other.
+    pub(super) fn contents(&mut self, way: Option<Way<'t>>, parent: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
+        self.activities_in(parent).into_iter().try_fold(way, |way, child| self.activity(way, child))
+    }
+
+    pub(super) fn activity(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
+        if self.out.nodes.len() > MOST_NODES {
+            return Err(refusal(tree, format!("the process and its handlers unfold to more than {MOST_NODES} nodes")));
+        }
+        self.around.push(tree);
+        let way = match self.links.ends.get(&tree.position).cloned() {
+            Some(ends) => self.between_links((way, tree), &ends, |own, way| match tree.name {
+                "flow" => own.flow(way, tree, &ends.declared),
+                _ => own.unlinked(way, tree),
+            }),
+            None => self.unlinked(way, tree),
+        };
+        self.around.pop();
+        way
+    }
+
+    fn unlinked(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
+        match tree.name {
+            "sequence" => self.contents(way, tree),
+            "flow" => self.flow(way, tree, &[]),
+            "if" | "switch" => self.choice(way, tree),
+            "while" | "repeatUntil" | "forEach" => self.repeating(|own| own.repetition(way, tree)),
+            "pick" => self.pick(way, tree),
+            "scope" => self.scope(way, tree, |own, way| own.contents(way, tree)),
+            "invoke" => self.scope(way, tree, |own, way| Ok(after(own.exchange(way, tree)))),
+            "compensate" | "compensateScope" => self.compensate(way, tree),
+            _ => Ok(self.basic(way, tree)),
+        }
+    }
+
+    /// Kept out of the recursion, whose frames must stay small.
+    #[inline(never)]
+    fn basic(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Option<Way<'t>> {
+        let node = match tree.name {
+            "receive" | "reply" => self.exchange(way, tree),
+            "throw" | "rethrow" => {
+                self.explicit_throw(way, tree);
+                return None;
+            }
+            "exit" | "terminate" => {
+                // A terminate end event would end only its sub-process.
+                self.exits_from_inside |= self.out.is_in_sub_process();
+                let definition = if self.out.is_in_sub_process() { "escalation" } else { "terminate" };
+                self.add(
+                    way,
+                    New::of("endEvent", tree, label(tree)).holding(format!("<{definition}EventDefinition/>")),
+                );
+                return None;
+            }
+            "empty" if tree.get("name").is_none() => return way,
+            "wait" => self.add(way, New::of("intermediateCatchEvent", tree, label(tree)).holding(timer(tree))),
+            "assign" | "validate" => {
+                let new = self.with_copies(New::of("scriptTask", tree, label(tree)));
+                let new = self.with_faults(new, None);
+                self.add(way, new)
+            }
+            "extensionActivity" => {
+                self.leave_out(tree);
+                let new =
+                    self.with_faults(New::of("serviceTask", tree, label(tree.children.first().unwrap_or(tree))), None);
+                self.add(way, new)
+            }
+            _ => self.add(way, New::of("task", tree, label(tree))),
+        };
+        after(node)
+    }
+
+    /// A node that stands for an activity.
+    pub(super) fn add(&mut self, way: Option<Way>, new: New) -> Id {
+        let name = new.at.name;
+        self.out.add(way, if self.is_detailed { new.with("bpel:activity", name) } else { new })
+    }
+
+    fn choice(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
+        let condition = |tree| Branch::If(expression(tree, "condition").unwrap_or_default());
+        let split = self.add(way, New::of(XOR, tree, tree.get("name").unwrap_or_default()).with_default());
+        let mut ends = Vec::new();
+        if tree.name == "if" {
+            ends.push(self.contents(branch(split, condition(tree)), tree.child("then").unwrap_or(tree))?);
+        }
+        for case in tree.children.iter().filter(|child| matches!(child.name, "case" | "elseif")) {
+            ends.push(self.contents(branch(split, condition(case)), case)?);
+        }
+        let (otherwise, way) = (tree.child("else").or(tree.child("otherwise")), branch(split, Branch::Otherwise));
+        ends.push(otherwise.map_or(Ok(way), |otherwise| self.contents(way, otherwise))?);
+        Ok(self.out.merge(ends, XOR, tree))
+    }
+
+    fn repetition(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
+        let (name, condition) =
+            (tree.get("name").unwrap_or_default(), expression(tree, "condition").unwrap_or_default());
+        if tree.name == "forEach" {
+            let [first, last] =
+                ["startCounterValue", "finalCounterValue"].map(|it| expression(tree, it).unwrap_or_default());
+            let count = match [first, last].map(|it| super::values::constant(it)?.parse::<u32>().ok()) {
+                [Some(first), Some(last)] if tree.child("completionCondition").is_none() => {
+                    (u64::from(last) + 1).saturating_sub(first.into()).to_string()
+                }
+                _ => format!("({last}) - ({first}) + 1"),
+            };
+            let marker = format!(
+                r#"<multiInstanceLoopCharacteristics isSequential="{}"><loopCardinality xsi:type="tFormalExpression">{}</loopCardinality></multiInstanceLoopCharacteristics>"#,
+                tree.get("parallel") != Some("yes"),
+                Escaped(&count)
+            );
+            let new = New::of("subProcess", tree, name).holding(marker);
+            return self.sub_process(way, new, |own, way| own.contents(way, tree)).map(after);
+        }
+        let head = self.out.add(way, New::helper(XOR, tree, "again"));
+        let way = if tree.name == "while" { after(head) } else { self.contents(after(head), tree)? };
+        let test = self.add(way, New::of(XOR, tree, name).with_default());
+        let [met, unmet] = [Branch::If(condition), Branch::Otherwise].map(|it| branch(test, it));
+        let (back, on) = if tree.name == "while" { (self.contents(met, tree)?, unmet) } else { (unmet, met) };
+        self.out.connect(back, head);
+        Ok(on)
+    }
+
+    fn pick(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
+        let split = self.add(way, New::of("eventBasedGateway", tree, tree.get("name").unwrap_or_default()));
+        let mut ends = Vec::new();
+        for event in tree.children.iter().filter(|child| matches!(child.name, "onMessage" | "onAlarm")) {
+            let caught =
+                self.event(branch(split, Branch::Free), New::of("intermediateCatchEvent", event, label(event)));
+            ends.push(self.contents(after(caught), event)?);
+        }
+        Ok(self.out.merge(ends, XOR, tree))
+    }
+}

@@ -1,0 +1,235 @@
+//! Which faults can arise where, and which handlers get them. Each handler has an error of its own.
+
+use super::writer::{Branch, New, Way, XOR, branch};
+use super::{NAMESPACES, Translator};
+use crate::model::DefectKind;
+use crate::read::bpmn::ANY_FAULT;
+use crate::read::tree::{Tree, local, namespace};
+use crate::read::wsdl::Operation;
+
+const ERROR: &str = "Error_";
+
+/// The message type or the element of a fault's data.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Data<'t> {
+    Absent,
+    Message(&'t str),
+    Element(&'t str),
+    Unknown,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Fault<'t> {
+    /// None for any that no handler names.
+    name: Option<&'t str>,
+    data: Data<'t>,
+}
+
+impl Fault<'_> {
+    pub fn standard(name: &'static str) -> Self {
+        Self { name: Some(name), data: Data::Absent }
+    }
+}
+
+/// Each version of BPEL has the standard faults in its own namespace.
+fn plain(name: &str) -> &str {
+    if NAMESPACES.contains(&namespace(name)) { local(name) } else { name }
+}
+
+fn is_standard(name: &str) -> bool {
+    !name.starts_with('{')
+}
+
+pub struct Catch<'t> {
+    /// None for the handler that a scope has by default.
+    pub written: Option<&'t Tree<'t>>,
+    takes: Fault<'t>,
+    /// None for `catchAll`.
+    pub error: Option<String>,
+    pub caught: Vec<Fault<'t>>,
+}
+
+impl<'t> Catch<'t> {
+    pub fn faults_at_hand(&self) -> Vec<Fault<'t>> {
+        if self.caught.is_empty() { vec![self.takes] } else { self.caught.clone() }
+    }
+
+    /// The lower its rank, the sooner it is chosen. And whether it is certain to take the fault.
+    fn fit(&self, fault: Fault) -> Option<(u8, bool)> {
+        let is_certain = match (self.takes.data, fault.data) {
+            _ if self.written.is_none() => return (self.takes == fault).then_some((4, true)),
+            _ if self.takes.name.is_some() && self.takes.name != fault.name => return None,
+            (Data::Absent, _) => true,
+            (_, Data::Absent) => return None,
+            (Data::Message(one), Data::Message(other)) | (Data::Element(one), Data::Element(other)) => {
+                (one == other).then_some(true)?
+            }
+            _ => false,
+        };
+        Some((2 * u8::from(self.takes.name.is_none()) + u8::from(self.takes.data == Data::Absent), is_certain))
+    }
+}
+
+/// A scope, or a handler, around the activity at hand.
+#[derive(Default)]
+pub struct Frame<'t> {
+    pub catches: Vec<Catch<'t>>,
+    /// A fault that it does not catch must stop here all the same, for compensation.
+    pub cleans_up: bool,
+    /// In a fault handler, what it handles.
+    pub handling: Option<Vec<Fault<'t>>>,
+    /// A compensation or termination handler, which does not run where it stands.
+    pub is_compensating: bool,
+}
+
+impl<'t> Translator<'t> {
+    fn new_error(&mut self, name: Option<&str>) -> String {
+        let id = self.out.fresh_id(&[ERROR, name.map_or("fault", local)].concat());
+        self.out.roots.push(format!(r#"<error id="{id}" name="{0}" errorCode="{0}"/>"#, &id[ERROR.len()..]));
+        id
+    }
+
+    fn data_of(&self, tree: &'t Tree<'t>) -> Data<'t> {
+        let Some(variable) = tree.get("faultVariable") else { return Data::Absent };
+        let typed = |tree: &'t Tree<'t>, [message, element]: [&str; 2]| {
+            tree.get(message).map(Data::Message).or(tree.get(element).map(Data::Element))
+        };
+        let own = ["faultMessageType", "faultElement"];
+        let declared =
+            || self.declaration_of(variable).and_then(|it| typed(it, ["messageType", "element"]).or(typed(it, own)));
+        typed(tree, own).or_else(declared).unwrap_or(Data::Unknown)
+    }
+
+    pub(super) fn catches_of(&mut self, scope: &'t Tree<'t>) -> Vec<Catch<'t>> {
+        let all = scope.child("faultHandlers").unwrap_or(scope).children.iter();
+        let catch = |written: &'t Tree<'t>| {
+            let takes = Fault { name: written.get("faultName").map(plain), data: self.data_of(written) };
+            let error = (written.name == "catch").then(|| self.new_error(takes.name));
+            Catch { written: Some(written), takes, error, caught: Vec::new() }
+        };
+        all.filter(|it| it.is_native && matches!(it.name, "catch" | "catchAll")).map(catch).collect()
+    }
+
+    /// For each place where the fault can end up, its error if it needs one, and whether it is a handler.
+    fn raise(&mut self, fault: Fault<'t>) -> Vec<(Option<String>, bool)> {
+        let mut outcomes = Vec::new();
+        for depth in (0..self.frames.len()).rev() {
+            let frame = &self.frames[depth];
+            if frame.is_compensating {
+                break;
+            }
+            let is_taken = frame.catches.iter().any(|catch| catch.fit(fault).is_some_and(|(_, is_certain)| is_certain));
+            if frame.cleans_up && !is_taken {
+                let error = Some(self.new_error(fault.name));
+                self.frames[depth].catches.push(Catch { written: None, takes: fault, error, caught: Vec::new() });
+            }
+            let mut fitting: Vec<_> =
+                self.frames[depth].catches.iter_mut().filter_map(|it| Some((it.fit(fault)?, it))).collect();
+            fitting.sort_by_key(|(fit, _)| *fit);
+            for ((_, is_certain), catch) in fitting {
+                if !catch.caught.contains(&fault) {
+                    catch.caught.push(fault);
+                }
+                outcomes.push((catch.error.clone(), true));
+                if is_certain {
+                    return outcomes;
+                }
+            }
+        }
+        outcomes.push((None, false));
+        outcomes
+    }
+
+    /// `label` is that of a `throw` or `rethrow`.
+    pub(super) fn throw(
+        &mut self,
+        mut way: Option<Way<'t>>,
+        at: &'t Tree<'t>,
+        label: Option<&str>,
+        faults: Vec<Fault<'t>>,
+    ) {
+        let mut errors = Vec::new();
+        for fault in faults {
+            for (error, is_caught) in self.raise(fault) {
+                if !is_caught && label.is_some() && self.frames.iter().any(|frame| frame.is_compensating) {
+                    let message =
+                        "this fault leaves a compensation or termination handler, and is not followed".to_owned();
+                    self.report(DefectKind::LooseFlow, at, message, "catch it in a scope inside the handler");
+                }
+                errors.push(error.unwrap_or_else(|| self.new_error(fault.name)));
+            }
+        }
+        errors.sort_unstable();
+        errors.dedup();
+        if errors.len() > 1 {
+            way = branch(self.out.add(way, New::helper(XOR, at, "which")), Branch::Free);
+        }
+        for error in errors {
+            let new = New::of("endEvent", at, label.unwrap_or_default())
+                .holding(format!(r#"<errorEventDefinition errorRef="{error}"/>"#));
+            match (label, at.get("faultName").filter(|_| self.is_detailed)) {
+                (None, _) => self.out.add(way, New { role: "fault", ..new }),
+                (_, Some(fault)) => self.add(way, new.with("bpel:fault", local(fault))),
+                (_, None) => self.add(way, new),
+            };
+        }
+    }
+
+    pub(super) fn explicit_throw(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) {
+        self.check_variables(tree);
+        let (name, handled) =
+            (tree.get("faultName"), self.frames.iter().rev().find_map(|frame| frame.handling.clone()));
+        if tree.name == "rethrow" && handled.is_none() {
+            self.report(
+                DefectKind::Misdeclared,
+                tree,
+                "<rethrow> stands in no fault handler".to_owned(),
+                "use <throw>",
+            );
+        }
+        let own = Fault { name: name.map(plain), data: self.data_of(tree) };
+        let label = tree.get("name").or(name.map(local)).unwrap_or(tree.name);
+        self.throw(way, tree, Some(label), handled.filter(|_| tree.name == "rethrow").unwrap_or(vec![own]));
+    }
+
+    /// With the faults that the WSDL declares for an invoke, and those that the handlers around it expect.
+    pub(super) fn with_faults<'n>(&mut self, new: New<'n>, declared: Option<(&str, &'t Operation)>) -> New<'n> {
+        let (calls, computes) =
+            (matches!(new.at.name, "invoke" | "extensionActivity"), !matches!(new.at.name, "receive" | "reply"));
+        let could_be_declared = |name: &str| {
+            declared
+                .is_some_and(|(port_type, _)| self.thrown.contains(&name) || namespace(name) == namespace(port_type))
+        };
+        let reachable = self.frames.iter().rev().take_while(|frame| !frame.is_compensating);
+        let expected = reachable.flat_map(|frame| &frame.catches).filter(|catch| catch.written.is_some());
+        let mut faults: Vec<Fault> = Vec::new();
+        let of_wsdl = declared.into_iter().flat_map(|(_, operation)| &operation.faults);
+        let of_wsdl = of_wsdl.map(|(name, message)| Fault {
+            name: Some(name),
+            data: message.as_deref().map_or(Data::Unknown, Data::Message),
+        });
+        let is_possible = |fault: &Fault| match (fault.name, fault.data) {
+            (Some("joinFailure"), _) => false,
+            (Some(name), _) if is_standard(name) => true,
+            (Some(name), _) => calls && !could_be_declared(name),
+            (None, Data::Absent) => computes,
+            (None, _) => calls,
+        };
+        // What a WSDL that cannot be read declares is not known, so it may be anything.
+        let is_unknown = new.at.get("outputVariable").is_some() && declared.is_none() && !self.wsdl.troubles.is_empty();
+        faults.extend(is_unknown.then_some(Fault { name: None, data: Data::Unknown }));
+        for fault in of_wsdl.chain(expected.map(|catch| catch.takes).filter(is_possible)) {
+            faults.extend((!faults.contains(&fault)).then_some(fault));
+        }
+        let mut written = Vec::new();
+        for fault in faults {
+            for (error, is_caught) in self.raise(fault) {
+                // No other handler has this code, so it reaches the `catchAll`.
+                let code =
+                    error.as_deref().map_or(if is_caught { ANY_FAULT } else { "" }, |error| &error[ERROR.len()..]);
+                written.push(format!("{}={code}", fault.name.map_or(ANY_FAULT, local)));
+            }
+        }
+        if written.is_empty() { new } else { new.with("bpel:faults", &written.join(" ")) }
+    }
+}

@@ -1,0 +1,176 @@
+//! WS-BPEL 2.0, its 2004 draft and BPEL4WS 1.1, by way of the BPMN that has the same runs.
+//!
+//! So a check, a picture and a migration all see one translation. `docs/bpel.md` describes it.
+
+mod activities;
+mod compensation;
+mod exchanges;
+mod faults;
+mod flows;
+mod links;
+mod paths;
+mod scopes;
+mod values;
+mod writer;
+
+pub use exchanges::{partner_of, port_type_of};
+pub use paths::locate;
+pub use values::constant;
+
+use super::tree::{Grammar, Tree};
+use super::wsdl::{Depth, Imports, Wsdl};
+use super::xml::{Result, Tag, Xml};
+use super::{Extent, Limits, ReadError, bpmn};
+use crate::model::{Defect, DefectKind, Element, Model, NodeId, PartnerLink};
+use compensation::{Stoppable, Undo};
+use faults::Frame;
+use links::Links;
+use std::sync::Arc;
+use writer::Writer;
+
+const NAMESPACES: [&str; 4] = [
+    "http://docs.oasis-open.org/wsbpel/2.0/process/executable",
+    "http://docs.oasis-open.org/wsbpel/2.0/process/abstract",
+    "http://schemas.xmlsoap.org/ws/2004/03/business-process/",
+    "http://schemas.xmlsoap.org/ws/2003/03/business-process/",
+];
+
+pub const GRAMMAR: Grammar = Grammar {
+    is_qualified: |name| {
+        matches!(
+            name,
+            "partnerLinkType"
+                | "portType"
+                | "messageType"
+                | "faultName"
+                | "faultMessageType"
+                | "faultElement"
+                | "element"
+        )
+    },
+    is_ignored: |name| matches!(name, "documentation" | "correlations" | "correlationSets"),
+};
+/// The same, where data does not matter.
+const FLOW_GRAMMAR: Grammar = Grammar {
+    is_ignored: |name| matches!(name, "documentation" | "correlations" | "correlationSets" | "literal"),
+    ..GRAMMAR
+};
+
+pub fn is_bpel(root: &Tag) -> bool {
+    root.name == "process"
+}
+
+struct Translator<'t> {
+    out: Writer,
+    wsdl: &'t Wsdl,
+    /// Whether to write the attributes that only selectors and other tools need.
+    is_detailed: bool,
+    links: Links<'t>,
+    /// The process, and the scopes and activities around the one at hand.
+    around: Vec<&'t Tree<'t>>,
+    frames: Vec<Frame<'t>>,
+    /// The names of the faults that the process throws itself.
+    thrown: Vec<&'t str>,
+    /// What has to be undone for the activities so far, in their order.
+    undos: Vec<Undo>,
+    /// For each handler around the activity at hand, what it may undo.
+    undoable: Vec<Vec<Undo>>,
+    stoppable: Vec<Stoppable<'t>>,
+    partner_links: Vec<PartnerLink>,
+    exits_from_inside: bool,
+    defects: Vec<Defect>,
+}
+
+impl<'t> Translator<'t> {
+    fn report(&mut self, kind: DefectKind, at: &Tree, message: String, remedy: &'static str) {
+        let (id, label) = (Box::default(), at.get("name").unwrap_or(at.name).into());
+        let element =
+            Element { id, label, noun: "element", is_shown_in_runs: false, position: at.position, file: None };
+        self.defects.push(Defect { kind, element: Arc::new(element), message, remedy: remedy.into() });
+    }
+}
+
+fn refusal(at: &Tree, cause: impl Into<String>) -> ReadError {
+    ReadError { position: at.position, cause: cause.into() }
+}
+
+/// An expression, which BPEL4WS has in an attribute and its successors in an element.
+fn expression<'t>(tree: &'t Tree, name: &str) -> Option<&'t str> {
+    tree.get(name).or_else(|| Some(tree.child(name)?.text.trim()))
+}
+
+/// Translates, and gives the result to `finish`.
+fn translate<'a, T>(
+    (xml, root): (Xml<'a>, Tag<'a>),
+    limits: &Limits,
+    imports: Option<Imports>,
+    is_detailed: bool,
+    finish: impl FnOnce(String, Translator) -> Result<T>,
+) -> Result<T> {
+    let namespace = xml.namespace(&root).unwrap_or("no namespace");
+    if !NAMESPACES.contains(&namespace) {
+        return Err(xml.error_at(
+            &root,
+            format!("neither BPMN 2.0 nor BPEL: <process> is in {namespace}, not in {}", NAMESPACES[0]),
+        ));
+    }
+    let process = &Tree::from_root(xml, &root, if is_detailed { GRAMMAR } else { FLOW_GRAMMAR })?;
+    let wsdl = imports.map(|imports| Wsdl::of(process, imports, limits, Depth::Operations)).unwrap_or_default();
+    let throws = process.descendants().filter(|it| it.name == "throw");
+    let (around, frames, undos, undoable, stoppable, partner_links, exits_from_inside, defects) = Default::default();
+    let mut translator = Translator {
+        out: Writer::default(),
+        wsdl: &wsdl,
+        is_detailed,
+        links: Links::of(process)?,
+        thrown: throws.filter_map(|throw| throw.get("faultName")).collect(),
+        around,
+        frames,
+        undos,
+        undoable,
+        stoppable,
+        partner_links,
+        exits_from_inside,
+        defects,
+    };
+    translator.process(process).and_then(|text| finish(text, translator))
+}
+
+/// A scope, a loop and a flow may each become a sub-process with another in it.
+pub fn limits_of_translation(limits: &Limits) -> Limits {
+    Limits { nesting: 2 * limits.nesting + 8, ..*limits }
+}
+
+pub fn as_bpmn<'a>(opened: (Xml<'a>, Tag<'a>), limits: &Limits, imports: Option<Imports>) -> Result<String> {
+    translate(opened, limits, imports, true, |text, _| Ok(text))
+}
+
+pub fn read<'a>(
+    opened: (Xml<'a>, Tag<'a>),
+    limits: &Limits,
+    extent: Extent,
+    imports: Option<Imports>,
+) -> Result<Model> {
+    translate(opened, limits, imports, extent == Extent::Attributes, |text, translator| {
+        let Translator { out, partner_links, mut defects, wsdl, .. } = translator;
+        let mut model = bpmn::read(Xml::open(&text, &limits_of_translation(limits))?, extent)?;
+        for (node, written) in out.nodes.into_iter().enumerate() {
+            let node = NodeId::new(node);
+            Arc::make_mut(&mut model.graph[node].element).position = written.position;
+            if written.exchange.is_some() {
+                model.service_mut(node).exchange = written.exchange;
+            }
+        }
+        for flow in model.graph.edge_indices() {
+            let position = model[model.source(flow)].element.position;
+            Arc::make_mut(&mut model.graph[flow].element).position = position;
+        }
+        model.service_mut(NodeId::new(0)).partner_links = partner_links;
+        defects.sort_by_key(|defect| defect.element.position);
+        defects.dedup_by(|one, other| one.element == other.element && one.message == other.message);
+        model.defects = defects;
+        let unread = |trouble| format!("a request may end in any fault, for want of the WSDL {trouble}");
+        model.notes = wsdl.troubles.iter().map(unread).collect();
+        Ok(model)
+    })
+}

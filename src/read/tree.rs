@@ -1,0 +1,141 @@
+//! A small XML document as a whole, for formats in which order and nesting are the meaning.
+
+use super::xml::{Result, Tag, Text, Xml};
+use super::{Escaped, Limits};
+use crate::model::Position;
+use std::fmt::Write;
+
+/// An element.
+#[derive(Clone, Debug)]
+pub struct Tree<'a> {
+    /// Without its prefix.
+    pub name: &'a str,
+    qualified_name: &'a str,
+    /// It is in the namespace of the root.
+    pub is_native: bool,
+    pub position: Position,
+    pub attributes: Vec<(&'a str, Text<'a>)>,
+    /// All that stands between its children.
+    pub text: Text<'a>,
+    pub children: Vec<Tree<'a>>,
+}
+
+/// How a format is read.
+#[derive(Clone, Copy)]
+pub struct Grammar {
+    /// The attributes whose values are qualified names. They are given as `{namespace}local`.
+    pub is_qualified: fn(&str) -> bool,
+    /// The elements that are left out, with all in them.
+    pub is_ignored: fn(&str) -> bool,
+}
+
+impl Grammar {
+    pub const PLAIN: Self = Self { is_qualified: |_| false, is_ignored: |_| false };
+}
+
+/// The local part of `{namespace}local`.
+pub fn local(name: &str) -> &str {
+    name.rsplit_once('}').map_or(name, |(_, local)| local)
+}
+
+pub fn namespace(name: &str) -> &str {
+    name.strip_prefix('{').and_then(|rest| rest.rsplit_once('}')).map_or("", |(namespace, _)| namespace)
+}
+
+pub fn qualified(namespace: &str, local: &str) -> String {
+    ["{", namespace, "}", local].concat()
+}
+
+impl<'a> Tree<'a> {
+    pub fn read(text: &'a str, limits: &Limits, grammar: Grammar) -> Result<Self> {
+        let (xml, root) = Xml::open(text, limits)?;
+        Self::from_root(xml, &root, grammar)
+    }
+
+    pub fn from_root(mut xml: Xml<'a>, root: &Tag<'a>, grammar: Grammar) -> Result<Self> {
+        let own = xml.namespace(root).map(str::to_owned);
+        let tree = Self::element(&mut xml, root, own.as_deref(), grammar)?;
+        xml.close().map(|()| tree)
+    }
+
+    fn element(xml: &mut Xml<'a>, tag: &Tag<'a>, own: Option<&str>, grammar: Grammar) -> Result<Self> {
+        let mut attributes = Vec::new();
+        xml.each_attribute(tag, |name, raw| {
+            let value = match raw.trim_ascii() {
+                value if (grammar.is_qualified)(name) => {
+                    let part = value.split_once(':').map_or(value, |(_, part)| part);
+                    qualified(xml.namespace_of(value).unwrap_or_default(), part).into()
+                }
+                _ => xml.unescape(raw, tag.offset)?,
+            };
+            attributes.push((name, value));
+            Ok(())
+        })?;
+        let (is_native, position) = (xml.namespace(tag) == own, xml.position(tag));
+        let (mut text, mut children) = (Text::default(), Vec::new());
+        while let Some(child) = xml.child_after_text(tag, &mut text)? {
+            match (grammar.is_ignored)(child.name) {
+                true => xml.leap(&child)?,
+                false => children.push(Self::element(xml, &child, own, grammar)?),
+            }
+        }
+        Ok(Self { name: tag.name, qualified_name: tag.qualified_name, is_native, position, attributes, text, children })
+    }
+
+    /// An element in no namespace that has only text.
+    pub fn leaf(name: &'a str, text: Text<'a>) -> Self {
+        let (attributes, children) = Default::default();
+        Self { name, qualified_name: name, is_native: true, position: Position::START, attributes, text, children }
+    }
+
+    pub fn renamed(self, name: &'a str) -> Self {
+        Self { name, qualified_name: name, ..self }
+    }
+
+    /// As it or the `outer` elements declare it.
+    pub fn namespace<'s>(&'s self, outer: &[&'s Self]) -> Option<&'s str> {
+        let declaration =
+            self.qualified_name.split_once(':').map_or("xmlns".to_owned(), |(prefix, _)| format!("xmlns:{prefix}"));
+        [self].into_iter().chain(outer.iter().rev().copied()).find_map(|tree| tree.get(&declaration))
+    }
+
+    /// The attribute with this name and no prefix, unless it is empty.
+    pub fn get(&self, name: &str) -> Option<&str> {
+        let value = self.attributes.iter().find(|(own, _)| *own == name)?.1.trim_ascii();
+        (!value.is_empty()).then_some(value)
+    }
+
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &Self> + Clone {
+        self.children.iter().filter(move |child| child.name == name)
+    }
+
+    pub fn child(&self, name: &str) -> Option<&Self> {
+        self.children.iter().find(|child| child.name == name)
+    }
+
+    /// The children of a list, such as each `link` in `links`.
+    pub fn listed(&self, list: &str, item: &str) -> impl Iterator<Item = &Self> + Clone {
+        self.all(list).flat_map(move |list| list.all(item))
+    }
+
+    /// Itself and all within it, in the order of the file.
+    pub fn descendants(&self) -> impl Iterator<Item = &Self> {
+        let mut stack = vec![self];
+        std::iter::from_fn(move || stack.pop().inspect(|next| stack.extend(next.children.iter().rev())))
+    }
+
+    /// As XML that stands alone. It must have been read as [`Grammar::PLAIN`], inside the `outer` elements.
+    pub fn write(&self, outer: &[&Self], text: &mut String) {
+        let mut attributes: Vec<_> = self.attributes.iter().collect();
+        for inherited in outer.iter().rev().flat_map(|outer| &outer.attributes) {
+            if inherited.0.starts_with("xmlns") && attributes.iter().all(|own| own.0 != inherited.0) {
+                attributes.push(inherited);
+            }
+        }
+        _ = write!(text, "<{}", self.qualified_name);
+        attributes.iter().for_each(|(name, value)| _ = write!(text, r#" {name}="{}""#, Escaped::exactly(value)));
+        _ = write!(text, ">{}", Escaped::exactly(&self.text));
+        self.children.iter().for_each(|child| child.write(&[], text));
+        _ = write!(text, "</{}>", self.qualified_name);
+    }
+}

@@ -1,0 +1,139 @@
+//! Replaces the values of chosen fields, wherever they turn up. A pseudonym is a count, so it tells nothing.
+
+use crate::model::Label;
+use crate::read::tree::{Grammar, Tree};
+use crate::read::{Limits, WrittenTime};
+use aho_corasick::{AhoCorasick, MatchKind};
+use serde_json::Value;
+use std::collections::BTreeMap;
+
+/// A shorter value is replaced only in its field, as elsewhere it is more likely something else.
+const SHORTEST_DISTINCT: usize = 3;
+
+pub struct Pseudonyms {
+    /// Each as it was given, its key, and whether it has been met.
+    fields: Vec<(String, String, bool)>,
+    by_value: BTreeMap<String, String>,
+    finder: Option<(AhoCorasick, Vec<String>)>,
+}
+
+fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
+impl Pseudonyms {
+    pub fn new(fields: &[String]) -> Self {
+        let fields = fields.iter().map(|field| (field.clone(), Label::new(field).key().to_owned(), false));
+        Self { fields: fields.collect(), by_value: BTreeMap::new(), finder: None }
+    }
+
+    /// The chosen field that this name is, or that it lies in.
+    fn field(&mut self, name: &str, outer: Option<usize>) -> Option<usize> {
+        let own = Label::new(name.rsplit(':').next().unwrap_or(name));
+        let place = self.fields.iter().position(|field| field.1 == own.key());
+        place.inspect(|&place| self.fields[place].2 = true).or(outer)
+    }
+
+    /// On the first visit it takes note of the value. On the second it gives what stands in its place.
+    fn text(&mut self, text: &str, field: Option<usize>) -> String {
+        let (value, count) = (text.trim(), self.by_value.len() + 1);
+        match (&self.finder, field.filter(|_| !value.is_empty())) {
+            (None, Some(field)) => {
+                // It keeps its type, so that the message stays valid.
+                let pseudonym = match WrittenTime::parse(value) {
+                    _ if matches!(value, "true" | "false") => "false".to_owned(),
+                    _ if value.parse::<f64>().is_ok_and(f64::is_finite) => (9_000 + count).to_string(),
+                    Some(time) => format!(
+                        "{}-01-01{}",
+                        1_800 + count % 8_000,
+                        if time.clock.is_some() { "T00:00:00Z" } else { "" }
+                    ),
+                    None => format!("{}-{count}", self.fields[field].0),
+                };
+                self.by_value.entry(value.to_owned()).or_insert(pseudonym);
+                text.to_owned()
+            }
+            (None, None) => text.to_owned(),
+            (Some(_), Some(_)) => self.by_value.get(value).cloned().unwrap_or_default(),
+            (Some((finder, pseudonyms)), None) => {
+                let mut replaced = String::new();
+                finder.replace_all_with(text, &mut replaced, |found, original, replaced| {
+                    // A number within a longer one is another number.
+                    let is_digit = |c: Option<char>| c.is_some_and(|c| c.is_ascii_digit());
+                    let is_part = is_digit(text[..found.start()].chars().next_back())
+                        && is_digit(original.chars().next())
+                        || is_digit(text[found.end()..].chars().next()) && is_digit(original.chars().next_back());
+                    replaced.push_str(if is_part { original } else { &pseudonyms[found.pattern()] });
+                    true
+                });
+                replaced
+            }
+        }
+    }
+
+    pub(super) fn free_text(&mut self, text: &mut String) {
+        *text = self.text(text, None);
+    }
+
+    pub(super) fn json(&mut self, value: &mut Value, field: Option<usize>) {
+        match value {
+            Value::Null => {}
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item, field)),
+            Value::Object(members) => {
+                for (name, mut inner) in std::mem::take(members) {
+                    let field = self.field(&name, field);
+                    self.json(&mut inner, field);
+                    members.insert(self.text(&name, None), inner);
+                }
+            }
+            Value::String(text) => self.serialized(text, field),
+            _ => *value = self.text(&plain(value), field).parse().unwrap_or_default(),
+        }
+    }
+
+    /// An engine keeps an object as JSON or XML in a string.
+    fn serialized(&mut self, text: &mut String, field: Option<usize>) {
+        let (mut object, tree) =
+            (text.parse().unwrap_or(Value::Null), Tree::read(text, &Limits::default(), Grammar::PLAIN));
+        let mut replaced = String::new();
+        if object.is_object() || object.is_array() {
+            self.json(&mut object, field);
+            replaced = object.to_string();
+        } else if let Ok(mut tree) = tree {
+            self.xml(&mut tree, field);
+            tree.write(&[], &mut replaced);
+        } else {
+            replaced = self.text(text, field);
+        }
+        *text = replaced;
+    }
+
+    pub(super) fn xml(&mut self, tree: &mut Tree, field: Option<usize>) {
+        let field = self.field(tree.name, field);
+        for (name, value) in tree.attributes.iter_mut().filter(|(name, _)| super::is_data(name)) {
+            let field = self.field(name, field);
+            *value = self.text(value, field).into();
+        }
+        tree.text = self.text(&tree.text, field).into();
+        tree.children.iter_mut().for_each(|child| self.xml(child, field));
+    }
+
+    /// Calls `visit` once to learn the values, and once to replace them. A field that is not met is an error.
+    pub(super) fn apply(mut self, mut visit: impl FnMut(&mut Self)) -> Result<(), String> {
+        if self.fields.is_empty() {
+            return Ok(());
+        }
+        visit(&mut self);
+        if let Some((field, ..)) = self.fields.iter().find(|field| !field.2) {
+            return Err(format!("the case has no field {field} to anonymize; check its spelling"));
+        }
+        let is_distinct = |value: &str| value.len() >= SHORTEST_DISTINCT && !matches!(value, "true" | "false");
+        let (values, pseudonyms): (Vec<_>, Vec<_>) =
+            self.by_value.clone().into_iter().filter(|(value, _)| is_distinct(value)).unzip();
+        let finder =
+            AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).ascii_case_insensitive(true).build(values);
+        self.finder = Some((finder.map_err(|error| error.to_string())?, pseudonyms));
+        visit(&mut self);
+        Ok(())
+    }
+}

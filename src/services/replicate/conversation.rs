@@ -1,0 +1,58 @@
+//! What a BPEL process and its partners said to each other.
+
+use super::Pseudonyms;
+use crate::read::tree::Tree;
+use crate::read::wsdl::{Operation, Wsdl};
+
+/// The parts of a message, each with the elements that were around it.
+pub type Message<'t> = Vec<(Tree<'t>, Vec<Tree<'t>>)>;
+
+pub enum Answer<'t> {
+    Reply(Message<'t>),
+    Fault(String, Message<'t>),
+    /// The case ends before there is one.
+    Missing,
+}
+
+pub struct Call<'t> {
+    pub partner: &'t str,
+    pub port_type: &'t str,
+    pub operation: &'t Operation,
+    /// The partner calls the process.
+    pub is_inbound: bool,
+    pub exchange: Option<&'t str>,
+    pub request: Message<'t>,
+    /// None for a one-way operation.
+    pub answer: Option<Answer<'t>>,
+}
+
+pub struct Conversation<'t> {
+    pub(super) process: &'t Tree<'t>,
+    pub(super) wsdl: &'t Wsdl,
+    pub(super) case: String,
+    pub(super) calls: Vec<Call<'t>>,
+}
+
+impl Conversation<'_> {
+    pub fn anonymize(&mut self, pseudonyms: Pseudonyms) -> Result<(), String> {
+        pseudonyms.apply(|pseudonyms| {
+            pseudonyms.free_text(&mut self.case);
+            for Call { request, answer, .. } in &mut self.calls {
+                let answer = if let Some(Answer::Reply(message) | Answer::Fault(_, message)) = answer {
+                    &mut message[..]
+                } else {
+                    &mut []
+                };
+                request.iter_mut().chain(answer).for_each(|(part, _)| pseudonyms.xml(part, None));
+            }
+        })
+    }
+
+    /// The operations that the case ends without an answer to.
+    pub fn unanswered(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.calls
+            .iter()
+            .filter(|call| matches!(call.answer, Some(Answer::Missing)))
+            .map(|call| (call.partner, &*call.operation.name))
+    }
+}

@@ -1,0 +1,227 @@
+//! Plays a path against a candidate's token game, with clocks.
+//!
+//! The candidate's work takes no time. Time passes only while it can do nothing, and a timer that is
+//! due goes before all else. A path fits if some way of making the candidate's choices gets through it.
+
+use super::roles::{Role, Roles};
+use super::{Fit, Step};
+use crate::behaviour::{Act, Budget, Marking, Net, PlaceId, StepId, compile};
+use crate::model::{GatewayKind, Kind, Model, NodeId};
+use rustc_hash::FxHashSet;
+
+/// More messages than this that nobody takes are dropped.
+const MOST_PENDING: usize = 8;
+
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct State {
+    tokens: Vec<(PlaceId, u32)>,
+    /// Each timer that is running, with the time that it has left.
+    timers: Vec<(NodeId, i64)>,
+    /// The operation that the process has sent and the candidate has yet to take.
+    inbox: Option<Box<str>>,
+    /// The nodes whose messages the process has yet to take.
+    outbox: Vec<NodeId>,
+    /// Since the last message, as far as that matters.
+    waited: i64,
+    last_timer: Option<NodeId>,
+}
+
+pub struct Simulator<'a> {
+    model: &'a Model,
+    roles: &'a Roles,
+    net: Net,
+    /// For each step, the node whose role it has.
+    triggers: Vec<Option<NodeId>>,
+    /// The states that the search may yet visit.
+    left: usize,
+}
+
+impl<'a> Simulator<'a> {
+    pub fn new(model: &'a Model, roles: &'a Roles, budget: Budget) -> Self {
+        let net = compile(model, false);
+        let is_pick = |node: NodeId| model[node].kind == Kind::Gateway(GatewayKind::EventBased);
+        let trigger = |step: &crate::behaviour::Step| {
+            let mut occurring = step.occurs.iter().copied();
+            // An event-based gateway goes on with the trigger of the event after it.
+            let chosen = occurring.clone().find_map(|it| model.as_flow(it)).filter(|_| is_pick(step.node));
+            let own =
+                occurring.any(|it| it == step.node.into()) && !model.predecessors(step.node).into_iter().any(is_pick);
+            chosen.map(|flow| model.target(flow)).or(own.then_some(step.node))
+        };
+        Self { model, roles, triggers: net.steps.iter().map(trigger).collect(), net, left: budget.states }
+    }
+
+    fn role(&self, id: StepId) -> &'a Role {
+        let (step, role) =
+            (self.net.step(id), self.triggers[id as usize].map_or(&Role::Inner, |node| self.roles.of(node)));
+        let node = &self.model[step.node];
+        let is_handler = node.kind == Kind::Boundary
+            || node.kind == Kind::Start && node.scope.is_some_and(|it| self.model[it].is_event_sub_process());
+        // Nothing goes wrong unless the model itself throws it.
+        let is_mishap = step.act == Act::Fail || is_handler && matches!(role, Role::Inner) && self.fires_freely(step);
+        if is_mishap { &Role::Blocked } else { role }
+    }
+
+    fn fires_freely(&self, step: &crate::behaviour::Step) -> bool {
+        step.takes.iter().all(|arc| matches!(self.net.place(arc.0).role, crate::behaviour::Role::Running(_)))
+    }
+
+    fn marking(&self, state: &State) -> Marking {
+        self.net.marking(&state.tokens.iter().copied().collect())
+    }
+
+    /// With the timers that `marking` starts, and without those that it stops.
+    fn moved(&self, state: &State, marking: &Marking, fired: Option<NodeId>) -> State {
+        let mut timers = Vec::new();
+        for step in self.net.enabled(marking) {
+            if let (&Role::Timer(length), Some(timer)) = (self.role(step), self.triggers[step as usize]) {
+                let running = state.timers.iter().find(|it| it.0 == timer && Some(timer) != fired);
+                // A time that is computed may be over as soon as any has passed.
+                timers.push(running.copied().unwrap_or((timer, length.unwrap_or(1))));
+            }
+        }
+        timers.sort_unstable();
+        timers.dedup();
+        State { tokens: marking.places().map(|place| (place, marking.count(place))).collect(), timers, ..state.clone() }
+    }
+
+    /// What the candidate can do at once.
+    fn moves(&self, state: &State) -> Vec<State> {
+        let (marking, is_due) = (self.marking(state), |timer| state.timers.contains(&(timer, 0)));
+        let is_any_due = state.timers.iter().any(|it| it.1 == 0);
+        let fire = |id: StepId| {
+            let (trigger, role) = (self.triggers[id as usize], self.role(id));
+            match role {
+                Role::Timer(_) if trigger.is_some_and(is_due) => {}
+                Role::Receives(operation) if !is_any_due && state.inbox.as_ref() == Some(operation) => {}
+                Role::Inner | Role::Sends(_) if !is_any_due => {}
+                _ => return None,
+            }
+            let mut marking = marking.clone();
+            self.net.fire(self.net.step(id), &mut marking);
+            let mut next = self.moved(state, &marking, trigger);
+            match role {
+                Role::Timer(_) => next.last_timer = trigger,
+                Role::Receives(_) => next.inbox = None,
+                Role::Sends(_) => next.outbox.extend(trigger.filter(|_| state.outbox.len() < MOST_PENDING)),
+                _ => {}
+            }
+            Some(next)
+        };
+        self.net.enabled(&marking).filter_map(fire).collect()
+    }
+
+    /// All states within `limit` of waiting, up to those that are goals. None past the budget.
+    fn explore(
+        &mut self,
+        from: Vec<State>,
+        limit: Option<i64>,
+        is_goal: impl Fn(&Self, &State, bool) -> bool,
+    ) -> Option<[Vec<State>; 2]> {
+        let (mut seen, mut stack, [mut goals, mut others]) =
+            (FxHashSet::from_iter(from.clone()), from, [Vec::new(), Vec::new()]);
+        while let Some(state) = stack.pop() {
+            self.left = self.left.checked_sub(1)?;
+            let mut next = self.moves(&state);
+            if is_goal(self, &state, next.is_empty()) {
+                goals.push(state);
+                continue;
+            }
+            let pause = state.timers.iter().map(|it| it.1).chain(limit.map(|limit| limit - state.waited)).min();
+            if let Some(pause) = pause.filter(|&pause| pause > 0 && next.is_empty()) {
+                let timers = state.timers.iter().map(|&(timer, left)| (timer, left - pause)).collect();
+                next.push(State { timers, waited: limit.map_or(0, |_| state.waited + pause), ..state.clone() });
+            }
+            stack.extend(next.into_iter().filter(|next| seen.insert(next.clone())));
+            others.push(state);
+        }
+        Some([goals, others])
+    }
+
+    /// The place in the outbox of the first message that is for this step, and whether it has what is asked.
+    fn awaited(&self, state: &State, step: &Step) -> Option<(usize, bool)> {
+        let Step::Receive { operation, is_reply, value, .. } = step else { return None };
+        state.outbox.iter().enumerate().find_map(|(at, &node)| match self.roles.of(node) {
+            Role::Sends(sent)
+                if sent.is_reply == *is_reply && sent.operation.as_ref().is_none_or(|own| own == operation) =>
+            {
+                Some((at, sent.fault.is_none() && value.as_ref().is_none_or(|value| sent.has(value))))
+            }
+            _ => None,
+        })
+    }
+
+    /// The states after the step, and those that did not get there. With `is_slow`, a delay is as long as it can be.
+    fn after(&mut self, mut states: Vec<State>, steps: &[Step], is_slow: bool) -> Option<[Vec<State>; 2]> {
+        let deadline = |step: &Step| if let Step::Receive { within, .. } = step { *within } else { None };
+        let [mut goals, others] = match &steps[0] {
+            Step::Send(operation) => {
+                // The message may start a new instance.
+                states.push(self.moved(&State::default(), &self.net.marking(&self.net.initial), None));
+                for state in &mut states {
+                    state.outbox.retain(|&node| !matches!(self.roles.of(node), Role::Sends(sent) if sent.is_reply));
+                    (state.inbox, state.waited) = (Some(operation.clone()), 0);
+                }
+                self.explore(states, steps.get(1).and_then(deadline), |_, state, _| state.inbox.is_none())?
+            }
+            step @ Step::Receive { within, .. } => {
+                let [mut goals, others] =
+                    self.explore(states, *within, |own, state, _| own.awaited(state, step).is_some_and(|it| it.1))?;
+                for state in &mut goals {
+                    (_, state.waited) = (self.awaited(state, step).map(|(at, _)| state.outbox.remove(at)), 0);
+                }
+                [goals, others]
+            }
+            &Step::Delay { least, most } => {
+                let length = if is_slow { most } else { least };
+                states.iter_mut().for_each(|state| state.waited = 0);
+                let [mut goals, others] =
+                    self.explore(states, Some(length), |_, state, is_idle| is_idle && state.waited == length)?;
+                goals.iter_mut().for_each(|state| state.waited = 0);
+                [goals, others]
+            }
+        };
+        goals.dedup();
+        Some([goals, others])
+    }
+
+    fn cause(&self, step: &Step, states: &[State]) -> String {
+        let wrong = states.iter().find_map(|state| Some(state.outbox[self.awaited(state, step)?.0]));
+        let what = match (step, wrong.map(|node| self.roles.of(node))) {
+            (_, Some(Role::Sends(sent))) => match &sent.fault {
+                Some(fault) => format!("it answers with the fault {fault}"),
+                None => format!("it answers \"{}\"", sent.values.join(", ")),
+            },
+            (Step::Send(_), _) => "it does not take that".to_owned(),
+            (Step::Delay { .. }, _) => "it never comes to rest".to_owned(),
+            (Step::Receive { within: Some(_), .. }, _) => "it does not send that in time".to_owned(),
+            _ => "it does not send that".to_owned(),
+        };
+        let Some(timer) = states.iter().find_map(|state| state.last_timer) else { return what };
+        let length =
+            self.model.duration(timer).map_or("a time that is computed".to_owned(), crate::model::length_in_words);
+        format!("{what} once {} has fired, after {length}", self.model[timer].element)
+    }
+
+    /// Each delay is tried at its longest and at its shortest.
+    pub fn fit(&mut self, number: usize, path: &[Step]) -> Fit {
+        let varies = path.iter().any(|step| matches!(step, Step::Delay { least, most } if least < most));
+        for is_slow in [true].into_iter().chain(varies.then_some(false)) {
+            let mut states = vec![self.moved(&State::default(), &self.net.marking(&self.net.initial), None)];
+            for (at, step) in path.iter().enumerate() {
+                match self.after(states, &path[at..], is_slow) {
+                    Some([goals, _]) if !goals.is_empty() => states = goals,
+                    Some([_, others]) => {
+                        return Fit::Fails(format!("path {number} fails at `{step}`: {}", self.cause(step, &others)));
+                    }
+                    None => {
+                        return Fit::Unconfirmed(format!(
+                            "path {number} used up the states; raise them with --max-states"
+                        ));
+                    }
+                }
+            }
+        }
+        Fit::Fits
+    }
+}

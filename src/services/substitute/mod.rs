@@ -1,0 +1,153 @@
+//! A query for a service that can take a partner's place, and whether a candidate matches it.
+
+mod behaviour;
+mod paths;
+mod requirement;
+mod roles;
+mod signature;
+
+use crate::behaviour::Budget;
+use crate::language::{Name, Selector, Statement};
+use crate::model::{LabelPattern, Model, length_in_words};
+use crate::read::wsdl::Wsdl;
+pub use signature::Message;
+use signature::Signature;
+use std::fmt;
+use std::sync::Arc;
+
+/// As the process sees it. Times are in microseconds.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Step {
+    Send(Box<str>),
+    /// The reply to an operation of the service, or its call of one of the process's own.
+    Receive {
+        operation: Box<str>,
+        is_reply: bool,
+        value: Option<String>,
+        within: Option<i64>,
+    },
+    Delay {
+        least: i64,
+        most: i64,
+    },
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Send(operation) => write!(f, "send {operation}"),
+            Self::Receive { operation, is_reply, value, within } => {
+                write!(f, "receive {operation}{}", if *is_reply { "_response" } else { "" })?;
+                value.iter().try_for_each(|value| write!(f, " \"{value}\""))?;
+                within.iter().try_for_each(|&length| write!(f, " within {}", length_in_words(length)))
+            }
+            Self::Delay { least, most } if least == most => write!(f, "after {}", length_in_words(*most)),
+            Self::Delay { least: 0, most } => write!(f, "after up to {}", length_in_words(*most)),
+            Self::Delay { least, most } => write!(f, "after {} to {}", length_in_words(*least), length_in_words(*most)),
+        }
+    }
+}
+
+pub struct Path {
+    pub steps: Vec<Step>,
+    /// The id of the rule, if it is no path of the process.
+    pub requirement: Option<String>,
+}
+
+pub struct Query {
+    pub partner: String,
+    pub operations: Vec<Signature>,
+    pub paths: Vec<Path>,
+    budget: Budget,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Fit {
+    Fits,
+    /// Nothing fails, but something cannot be told.
+    Unconfirmed(String),
+    Fails(String),
+}
+
+impl Query {
+    pub fn new(process: &Model, wsdl: &Wsdl, partner: &str, budget: Budget) -> Result<Self, String> {
+        let mut partners: Vec<&str> =
+            process.exchanges().filter(|(_, it)| it.kind.invokes()).map(|(_, it)| &*it.partner).collect();
+        partners.sort_unstable();
+        partners.dedup();
+        let alike =
+            partners.iter().find(|it| **it == partner).or(partners.iter().find(|it| it.eq_ignore_ascii_case(partner)));
+        let partner = match alike {
+            _ if !process.is_bpel() => return Err("the process must be BPEL, which names its partners".to_owned()),
+            None if partners.is_empty() => return Err("the process invokes no partner".to_owned()),
+            None => return Err(format!("the process invokes no partner {partner}, but {}", partners.join(", "))),
+            Some(&partner) => partner,
+        };
+        let paths =
+            paths::of_process(process, partner, budget)?.into_iter().map(|steps| Path { steps, requirement: None });
+        Ok(Self {
+            partner: partner.to_owned(),
+            operations: signature::used(process, wsdl, partner)?,
+            paths: paths.collect(),
+            budget,
+        })
+    }
+
+    /// Adds the path of a statement, if that is about the partner. A bare number counts `unit`s.
+    pub fn require(&mut self, rule: &str, statement: &Statement, unit: Option<i64>) -> Result<bool, String> {
+        let steps = requirement::steps(statement, &self.partner, unit)?;
+        let Some(first) = steps.first() else { return Ok(false) };
+        let mut sent =
+            steps.iter().filter_map(|step| if let Step::Send(operation) = step { Some(operation) } else { None });
+        if let Some(unused) = sent.find(|sent| self.operations.iter().all(|it| it.name != ***sent)) {
+            return Err(format!("the process never invokes {unused} of {}", self.partner));
+        }
+        // It begins in the state that the process has brought the service to.
+        let is_first = |step: &Step| match (step, first) {
+            (Step::Receive { operation, .. }, Step::Receive { operation: wanted, .. }) => operation == wanted,
+            _ => step == first,
+        };
+        let leads = self.paths.iter().filter_map(|path| Some(&path.steps[..path.steps.iter().position(is_first)?]));
+        let steps = [leads.min_by_key(|lead| lead.len()).unwrap_or_default(), &steps].concat();
+        self.paths.push(Path { steps, requirement: Some(rule.to_owned()) });
+        Ok(true)
+    }
+
+    /// For each operation that a candidate must take, its name and the labels by which an index knows it.
+    pub fn needs(&self) -> Vec<(&str, Selector)> {
+        let selector = |name: &str| {
+            let label =
+                |prefix| Arc::new(Selector::Name(Name::Label(LabelPattern::new(&[format!("{prefix} {name}")]))));
+            Selector::Union(roles::RECEIVING.map(label).to_vec())
+        };
+        self.operations.iter().filter(|it| !it.is_callback).map(|it| (&*it.name, selector(&it.name))).collect()
+    }
+
+    /// `wsdl` is read only if the candidate takes all operations.
+    pub fn fit(&self, candidate: &Model, wsdl: impl FnOnce() -> Wsdl) -> Fit {
+        let roles = roles::Roles::new(candidate, &self.operations);
+        if let Some(missing) = self.operations.iter().find(|it| !it.is_callback && !roles.takes(&it.name)) {
+            return Fit::lacking(&missing.name);
+        }
+        let wsdl = wsdl();
+        let mut fit = Fit::Fits;
+        let mut simulator = behaviour::Simulator::new(candidate, &roles, self.budget);
+        let of_operations = self.operations.iter().map(|wanted| wanted.fit(candidate, &wsdl));
+        for found in
+            of_operations.chain((1..).zip(&self.paths).map(|(number, path)| simulator.fit(number, &path.steps)))
+        {
+            match found {
+                Fit::Fails(_) => return found,
+                Fit::Unconfirmed(_) if fit == Fit::Fits => fit = found,
+                _ => {}
+            }
+        }
+        fit
+    }
+}
+
+impl Fit {
+    pub fn lacking(operation: &str) -> Self {
+        Self::Fails(format!("it does not take the operation {operation}"))
+    }
+}

@@ -1,0 +1,149 @@
+use super::{process, samples};
+use crate::support::{Folder, verdict};
+use bpmnq::Verdict::{Holds, Violated};
+
+fn task(name: &str) -> String {
+    format!(r#"<empty name="{name}"/>"#)
+}
+
+fn sequence(parts: &[&str]) -> String {
+    format!("<sequence>\n{}</sequence>", parts.join("\n"))
+}
+
+const START: &str = r#"<receive partnerLink="a" operation="start" createInstance="yes"/>"#;
+
+#[test]
+fn the_car_rental_is_sound_and_selectors_name_partners_and_operations() {
+    let folder = samples(&["rental"]);
+    folder.run("check rental -e sound").is(0, "3 hold");
+    let check = |statement| folder.bpmnq(&["check", "rental/broker.bpel", "-e", statement]);
+    check(r#"task with partner = "CMS" precedes task with operation = "capture""#).is(0, "1 hold");
+    check(r#"task with operation = "capture" leads-to task with partner = "CSS""#).is(1, "rental/broker.bpel:");
+    folder.bpmnq(&["query", r#""Capture" -> ?next"#, "rental"]).is(0, "ChooseTheCar");
+    folder.run("render rental/broker.bpel").is(0, "ConfirmCancellation");
+}
+
+#[test]
+fn a_store_keeps_the_wsdl_too() {
+    let folder = samples(&["rental"]);
+    let statement = r#"never "Decline""#;
+    let of_files = folder.bpmnq(&["check", "rental", "-e", statement]);
+    folder.run("index rental --store s").is(0, "");
+    std::fs::remove_dir_all(folder.path("rental")).unwrap();
+    assert_eq!(folder.bpmnq(&["check", "--store", "s", "-e", statement]).out, of_files.is(1, "Decline").out);
+}
+
+#[test]
+fn services_that_wait_for_each_other_deadlock() {
+    let (folder, exchange) = (Folder::new(), |tag, link, operation| {
+        format!(r#"<{tag} partnerLink="{link}" portType="x:{operation}" operation="{operation}"/>"#)
+    });
+    let (order, pay) = (exchange("invoke", "b", "order"), exchange("invoke", "b", "pay"));
+    let shop = |first: &str, second: &str| {
+        let start = exchange("receive", "a", "order").replace("/>", r#" createInstance="yes"/>"#);
+        process("shop", &sequence(&[&start, first, second]))
+    };
+    let (paid, ship) = (exchange("receive", "a", "pay"), exchange("invoke", "a", "ship"));
+    folder.write("buyer.bpel", process("buyer", &sequence(&[START, &order, &exchange("receive", "b", "ship"), &pay])));
+    folder.write("shop.bpel", shop(&ship, &paid)).run("check . -e sound").is(0, "2 hold");
+    folder.write("shop.bpel", shop(&paid, &ship)).run("check . -e sound").is(1, "buyer.bpel:5:1");
+}
+
+#[test]
+fn services_that_start_each_other_still_run() {
+    let echo = |own: &str, other: &str| {
+        let start = format!(r#"<receive partnerLink="a" portType="x:{own}" operation="{own}" createInstance="yes"/>"#);
+        let invoke = format!(r#"<invoke partnerLink="b" portType="x:{other}" operation="{other}"/>"#);
+        process(own, &sequence(&[&start, &invoke, &task(&format!("{own}Done"))]))
+    };
+    let folder = Folder::new();
+    folder.write("ping.bpel", echo("ping", "pong")).write("pong.bpel", echo("pong", "ping"));
+    folder.run("check . -e sound").is(0, "2 hold");
+    folder.bpmnq(&["check", ".", "-e", r#"never "pingDone""#]).is(1, "2 violated");
+}
+
+#[test]
+fn an_invoke_that_nobody_answers_is_found() {
+    let folder = samples(&["rental"]);
+    let reply = r#"<reply partnerLink="CBS" operation="authenticate" variable="known"/>"#;
+    folder.edit("rental/customers.bpel", reply, &format!("<if><condition>$x</condition>{reply}</if>"));
+    folder.run("check rental -e sound").is(1, "Authenticate");
+}
+
+#[test]
+fn compensation_goes_backwards_and_only_over_what_is_done() {
+    let scope = |name| {
+        format!(
+            "<scope><compensationHandler>{}</compensationHandler>{}</scope>",
+            task(&format!("undo{name}")),
+            task(name)
+        )
+    };
+    let fail = r#"<if><condition>$c</condition><throw name="fail" faultName="x:f"/></if>"#;
+    let model =
+        process("p", &sequence(&[START, &scope("A"), &scope("B"), fail, &scope("C"), &fail.replace("fail", "late")]));
+    for (statement, expected) in [
+        (r#""undoB" precedes "undoA""#, Holds),
+        (r#""undoA" precedes "undoB""#, Violated),
+        (r#""fail" leads-to "undoA""#, Holds),
+        (r#""C" precedes "undoC""#, Holds),
+    ] {
+        assert_eq!(verdict(&model, statement), expected, "{statement}");
+    }
+}
+
+#[test]
+fn an_event_handler_runs_beside_its_scope() {
+    let handlers = format!(
+        r#"<eventHandlers><onEvent partnerLink="b" operation="ask"><scope>{}</scope></onEvent></eventHandlers>"#,
+        task("tell")
+    );
+    let scope = format!("<scope>{handlers}{}</scope>", task("work"));
+    let model = process("p", &sequence(&[START, &task("open"), &scope, &task("close")]));
+    assert_eq!(verdict(&model, r#""open" precedes "tell""#), Holds);
+    assert_eq!(verdict(&model, r#""work" precedes "tell""#), Violated);
+    assert_eq!(verdict(&model, r#""tell" leads-to "close""#), Holds);
+}
+
+#[test]
+fn the_older_versions_are_read() {
+    let switch =
+        format!(r#"<switch><case condition="c">{}</case><otherwise><terminate/></otherwise></switch>"#, task("yes"));
+    let model = process("p", &sequence(&[START, &switch, &task("end")]));
+    for year in ["2003", "2004"] {
+        let old = format!("http://schemas.xmlsoap.org/ws/{year}/03/business-process/");
+        let model = model.replace("http://docs.oasis-open.org/wsbpel/2.0/process/executable", &old);
+        assert_eq!(verdict(&model, r#""yes" precedes "end""#), Holds);
+        assert_eq!(verdict(&model, r#"always "end""#), Violated);
+    }
+}
+
+#[test]
+fn faults_in_a_file_are_named_with_their_place() {
+    let folder = samples(&["rental"]);
+    let flow =
+        r#"<flow><links><link name="l"/></links><empty><sources><source linkName="l"/></sources></empty></flow>"#;
+    folder.write("p.bpel", process("p", flow)).run("check p.bpel -e sound").is(2, "p.bpel:2:14");
+    folder.edit("rental/cars.bpel", r#"operation="book""#, r#"operation="reserve""#);
+    folder.run("check rental/cars.bpel -e well-formed").is(1, "the port type Cars has no operation reserve");
+}
+
+#[test]
+fn a_missing_wsdl_is_named_and_hides_no_fault() {
+    let folder = samples(&["rental"]);
+    let check = || {
+        folder.bpmnq(&[
+            "check",
+            "rental/broker.bpel",
+            "-e",
+            r#""Capture" leads-to "Book""#,
+            "-e",
+            r#""cancel" leads-to "Refund""#,
+        ])
+    };
+    check().is(0, "2 hold");
+    folder.remove("rental/payments.wsdl");
+    check().is(1, "payments.wsdl: there is no such file");
+    folder.edit("rental/broker.bpel", "payments.wsdl", "http://localhost/payments.wsdl");
+    check().is(1, "nothing is fetched");
+}

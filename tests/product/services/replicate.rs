@@ -1,0 +1,133 @@
+use super::samples;
+use serde_json::json;
+
+const TABLE_2: &str = "log replicate incident/process-log.csv --model incident/integration.bpel --case 1";
+
+/// Each track of a suite, with all that is done in it.
+fn tracks(suite: &str) -> Vec<String> {
+    let document = roxmltree::Document::parse(suite).unwrap();
+    let words = |track: roxmltree::Node| {
+        let names = track.descendants().filter(|it| it.is_element()).map(|it| match it.tag_name().name() {
+            "value" => format!("={}", it.text().unwrap()),
+            "condition" | "expression" | "data" => String::new(),
+            name if it.attribute("fault") == Some("true") => format!(" {name}!"),
+            name => format!(" {name}"),
+        });
+        names.collect::<String>().trim().to_owned()
+    };
+    document.descendants().filter(|it| it.tag_name().name().ends_with("Track")).map(words).collect()
+}
+
+#[test]
+fn the_log_of_table_2_gives_the_two_mocks_of_figure_3() {
+    let folder = samples(&["incident"]);
+    let ran = folder.run(TABLE_2);
+    ran.is(0, "this test holds production data").is(0, "'Message2'").is(0, "'Message4'");
+    assert_eq!(
+        tracks(&ran.out),
+        ["clientTrack sendReceive send Message1 receive=1", "partnerTrack receiveSend receive=1 send Message3"]
+    );
+
+    let log = folder.read("incident/process-log.csv");
+    let saved = format!("\u{feff}Process log\n\n{}", log.replace("Event Type", "EVENT_TYPE").replace(',', ";"))
+        .replace('\n', "\r\n");
+    assert_eq!(folder.write("incident/process-log.csv", saved).run(TABLE_2).out, ran.out);
+}
+
+#[test]
+fn no_half_filled_test_is_written() {
+    for (file, old, new, message) in [
+        (
+            "process-log.csv",
+            "@name='B'",
+            "@name='X'",
+            "process-log.csv:7: the model has no /process/sequence/invoke[@name='X']",
+        ),
+        ("process-log.csv", "<Message3/>", "", "the log has no value of Var3"),
+        ("process-log.csv", "Variable Changed", "Ready", "the case has no variable values"),
+        ("process-log.csv", "\n1,", "\n2,", r#"the log has no case "1"; it has such as "2""#),
+        ("systems.wsdl", "wsdl/soap/", "wsdl/soap12/", "no WSDL has a SOAP 1.1 <service>"),
+        ("integration.bpel", "systems.wsdl", "gone.wsdl", "gone.wsdl: there is no such file"),
+    ] {
+        let folder = samples(&["incident"]);
+        folder.edit(&format!("incident/{file}"), old, new).run(&format!("{TABLE_2} -o t.bpts")).is(2, message);
+        assert!(!folder.path("t.bpts").exists());
+    }
+}
+
+/// `name=value` for a change, and else how an activity of the broker ends.
+fn rental(events: &[&str]) -> String {
+    let row = |event: &&str| match event.split_once(":=") {
+        Some((variable, parts)) => format!("7,Variable Changed,{variable},<message>{parts}</message>,\n"),
+        None => format!("7,{event}\n"),
+    };
+    format!("Process Id,Event Type,Referenced Element,Data,Fault\n{}", events.iter().map(row).collect::<String>())
+}
+
+const BEGINNING: [&str; 9] = [
+    "request:=<customer>Ann Lee</customer><card>4111</card>",
+    "Completed Successfully,/process/sequence/receive[@name='TakeRequest'],,",
+    "who:=<customer>Ann Lee</customer>",
+    "known:=<known>true</known>",
+    "Completed Successfully,/process/sequence/flow/invoke[@name='Authenticate'],,",
+    "payment:=<card>4111</card>",
+    "booking:=<car>for Ann Lee</car>",
+    "Executing,/process/sequence/if/if-condition/sequence/invoke[@name='Authorise'],,",
+    "answer:=<result>done</result>",
+];
+
+#[test]
+fn faults_picks_and_one_way_invokes_become_mocks() {
+    let folder = samples(&["rental"]);
+    let replicate = |rest: &[&str], more: &str| {
+        folder.write("log.csv", rental(&[&BEGINNING[..], rest].concat()));
+        folder.run(&format!("log replicate log.csv --model rental/broker.bpel --case 7{more}"))
+    };
+    let declined = [
+        "Faulted,/process/sequence/if/if-condition/sequence/invoke[@name='Authorise'],<reason>stolen</reason>,declined",
+        "Completed Successfully,/process/faultHandlers/catch/sequence/reply[@name='Decline'],,",
+    ];
+    assert_eq!(
+        tracks(&replicate(&declined, "").is(0, "").out)[2],
+        "partnerTrack receiveSend receive='4111' send! reason"
+    );
+
+    let departed = [
+        "authorised:=<status>OK</status>",
+        "Completed Successfully,/process/sequence/if/if-condition/sequence/invoke[@name='Authorise'],,",
+        "Completed Successfully,/process/sequence/if/if-condition/sequence/invoke[@name='Book'],,",
+        "Completed Successfully,/process/sequence/if/if-condition/sequence/reply[@name='Confirm'],,",
+        "Message Received,/process/sequence/if/if-condition/sequence/pick/onMessage,,",
+        "departure:=<car>veh1</car>",
+    ];
+    let ran = replicate(&departed, " --anonymize customer,card");
+    let found = tracks(&ran.is(0, "still holds production data, in all fields but customer, card").out);
+    assert_eq!(found[3..], ["partnerTrack receiveOnly='for customer-1'", "partnerTrack sendOnly car"]);
+    assert!(!ran.out.contains("Ann") && !ran.out.contains("4111"), "{}", ran.out);
+    replicate(&departed, " --anonymize iban").is(2, "the case has no field iban");
+}
+
+#[test]
+fn a_camunda_history_becomes_a_scenario() {
+    let folder = samples(&["incident"]);
+    let line = "log replicate incident/history.json --model incident/order.bpmn --case 41";
+    let scenario = folder.run(&format!("{line} --anonymize card")).json();
+    assert_eq!(scenario["path"], json!(["check", "declined", "notify", "rejected"]));
+    assert_eq!(scenario["variables"], json!({ "card": "card-1", "amount": 40 }));
+    let charge = json!({ "card": "card-1", "amount": 40, "inStock": true });
+    assert_eq!([&scenario["steps"][1]["expects"], &scenario["steps"][1]["fault"]], [&charge, &json!("DECLINED")]);
+
+    let history = folder.read("incident/history.json");
+    let nested = history.replace("40,", r#""{\"card\": \"DE99\", \"note\": \"<a><card>DE77</card></a>\"}","#);
+    let ran = folder.write("incident/history.json", nested).run(&format!("{line} --anonymize card"));
+    assert!(!ran.is(0, "note").out.contains("DE7") && !ran.out.contains("DE9"), "{}", ran.out);
+    folder.write("incident/history.json", history.replace("40,", r#"null, "errorMessage": "Cannot deserialize","#));
+    folder.run(line).is(2, "deserializeValues=false");
+
+    let bare: String = history.lines().filter(|line| !line.contains("variableName")).collect();
+    folder.write("incident/history.json", bare).run(line).is(2, "history level `full`");
+    folder
+        .write("incident/history.json", history.replace("notify", "gone"))
+        .run(line)
+        .is(2, "the model has no element gone");
+}

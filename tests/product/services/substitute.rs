@@ -1,0 +1,61 @@
+use super::samples;
+use crate::support::Folder;
+
+const QUERY_1: &str = "substitute rental/broker.bpel --partner CPS";
+const QUERY_2: &str = "substitute rental/broker.bpel --partner CPS -r r.bpmnq --unit minutes";
+
+fn folder() -> Folder {
+    let folder = samples(&["rental", "payments"]);
+    folder.write("r.bpmnq", std::fs::read("repository/logs/payment.bpmnq").unwrap());
+    folder
+}
+
+#[test]
+fn query_2_rejects_the_service_that_ages_off_after_30_minutes() {
+    let folder = folder();
+    folder
+        .run(&format!("{QUERY_1} payments"))
+        .is(0, "3 fit")
+        .is(0, "authorise: authoriseRequest(card: string, amount: decimal)");
+    let ran = folder.run(&format!("{QUERY_2} payments"));
+    ran.is(0, "after up to 50m → send capture_reverse").is(0, "cps2.bpel: fits").is(0, "cps3.bpmn: fits");
+    ran.is(0, "cps1.bpel: fails: path 2 fails at `send capture_reverse`").is(0, "after 30m");
+    folder.edit("payments/cps3.bpmn", "PT2H", "PT49M").run(&format!("{QUERY_2} payments/cps3.bpmn")).is(1, "after 49m");
+    folder
+        .edit("payments/cps2.bpel", "'OK'", "'NO'")
+        .run(&format!("{QUERY_2} payments/cps2.bpel"))
+        .is(1, r#"it answers "NO""#);
+}
+
+#[test]
+fn the_operation_that_fails_is_named() {
+    let folder = folder();
+    folder.run(&format!("{QUERY_1} rental/cars.bpel")).is(1, "it does not take the operation authorise");
+    folder.edit("payments/cps3.wsdl", "xsd:decimal", "xsd:int");
+    folder.run(&format!("{QUERY_1} payments/cps3.bpmn")).is(1, "the process sends amount as decimal, and it needs int");
+    folder
+        .remove("payments/cps3.wsdl")
+        .run(&format!("{QUERY_1} payments/cps3.bpmn"))
+        .is(1, "unconfirmed: it has no WSDL");
+}
+
+#[test]
+fn a_store_gives_the_same_and_loads_only_those_with_the_operations() {
+    let folder = folder();
+    folder.run("index rental payments --store s").is(0, "");
+    let [of_files, of_store] =
+        ["rental payments", "--store s"].map(|it| folder.run(&format!("{QUERY_2} {it} --format json")).json());
+    assert_eq!(of_files["candidates"], of_store["candidates"]);
+    assert_eq!([&of_files["summary"]["loaded"], &of_store["summary"]["loaded"]], [5, 3]);
+}
+
+#[test]
+fn what_is_missing_is_named() {
+    let folder = folder();
+    folder.run("substitute rental/broker.bpel --partner Bank payments").is(2, "no partner Bank, but CIS, CMS, CPS");
+    folder.run(&format!("{QUERY_1} payments -r r.bpmnq")).is(2, "--unit minutes");
+    folder
+        .remove("rental/payments.wsdl")
+        .run(&format!("{QUERY_1} payments"))
+        .is(2, "payments.wsdl: there is no such file");
+}
