@@ -9,6 +9,7 @@ mod explain;
 mod export;
 mod gate;
 mod init;
+mod interrupt;
 mod log;
 mod lsp;
 mod manual;

@@ -73,6 +73,9 @@ pub fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>
     if let Some(old) = path.symlink_metadata().ok().filter(|old| old.is_file()) {
         draft.as_file().set_permissions(old.permissions())?;
     }
-    write(draft.as_file_mut())?;
-    draft.persist(path).map(drop).map_err(|error| error.error)
+    let name = draft.path().to_owned();
+    super::interrupt::drafting(&name, || {
+        write(draft.as_file_mut())?;
+        draft.persist(path).map(drop).map_err(|error| error.error)
+    })
 }

@@ -71,3 +71,23 @@ fn each_command_has_a_man_page_and_completions() {
     assert!(folder.read("pages/bpmnq-log-replicate.1").contains("anonymize"));
     folder.bpmnq(&["completions", "fish"]).is(0, "update-baseline");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn ctrl_c_leaves_the_old_output_and_no_draft() {
+    use std::process::Command;
+    let folder = Folder::new();
+    folder.write("a.bpmn", MODEL).write("out/runs.xes", "old");
+    let mut command = Command::new("env");
+    command.args(["--default-signal", env!("CARGO_BIN_EXE_bpmnq")]);
+    let line = "simulate a.bpmn -n 5000000 -o out/runs.xes".split(' ');
+    let mut child = command.args(line).current_dir(folder.path("")).spawn().unwrap();
+    let sizes = || {
+        folder.path("out").read_dir().unwrap().map(|file| file.unwrap().metadata().unwrap().len()).collect::<Vec<_>>()
+    };
+    while sizes().iter().all(|&size| size < 100) && child.try_wait().unwrap().is_none() {
+        std::thread::yield_now();
+    }
+    Command::new("sh").args(["-c", &format!("kill -INT {}", child.id())]).status().unwrap();
+    assert_eq!((child.wait().unwrap().code(), sizes()), (Some(130), vec![3]));
+}

@@ -8,7 +8,8 @@ use std::process::Command;
 /// Gives the names that the manual uses for a user's own files to samples, in a git repository.
 const SET_UP: &str = r#"
 cp -r "$ROOT/repository" "$ROOT/queries" . && mkdir docs && cp -r "$ROOT/docs/examples" docs
-cp -r repository models && mkdir rules && cp queries/paper.bpmnq queries/vocabulary.bpmnq queries/claims.bpmnq rules
+cp -r repository models && cp -r queries rules && sed 's/rule risk-before-account/rule risk/' queries/banking.bpmnq > rules/banking.bpmnq
+rm -r rules/drawn
 cp repository/logs/fulfilment.csv orders.csv && cp repository/paper/account-opening.bpmn order.bpmn
 cp docs/examples/incident/order.bpmn generated.bpmn20.xml
 SOURCE_DATE_EPOCH=1700000000 bpmnq index models --store audit-store

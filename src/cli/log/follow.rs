@@ -144,7 +144,7 @@ pub fn follow(
     let (bytes, path, (sender, blocks)) = (source.open()?, source.path.clone(), sync_channel(16));
     let file = path.metadata().ok().filter(|metadata| metadata.is_file() && !source.is_stdin());
     let stopper: SyncSender<Block> = sender.clone();
-    ctrlc::set_handler(move || _ = stopper.send(None)).map_err(|error| Error::Other(error.to_string()))?;
+    crate::cli::interrupt::stop_with(move || _ = stopper.send(None));
     std::thread::spawn(move || {
         sender.send(Some(pump(bytes, file.map(|it| (&*path, it)), &sender).map(|()| Vec::new())))
     });

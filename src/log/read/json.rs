@@ -119,7 +119,7 @@ impl LogReader {
                 Some(_) => self.next_object(rest, line, &mut progress)?,
                 None => None,
             };
-            if let Some(length) = length {
+            if let Some(length) = length.filter(|&length| length <= self.options.longest) {
                 (line, at) = (after(line, &rest[..length]), at + length);
                 continue;
             } else if rest.len() > self.options.longest {

@@ -73,7 +73,9 @@ impl Activity {
             Sequence(all) if all.len() == 2 && all[0] == Done => silent(Ok(all[1].clone())),
             Sequence(all) => {
                 let at = all.iter().position(|it| *it != Done).unwrap();
-                within(&all[at], &|next| Sequence(with(all, at, next)))
+                within(&all[at], &|next| {
+                    if next == Done && at + 1 == all.len() { Done } else { Sequence(with(all, at, next)) }
+                })
             }
             Flow(all) => (0..all.len()).flat_map(|at| within(&all[at], &|next| Flow(with(all, at, next)))).collect(),
             If(all) => (0..all.len())
@@ -111,7 +113,16 @@ impl Activity {
                     .map(|links| (None, Ok(Done), links))
                     .collect()
             }
-            Linked(ends, inner) => within(inner, &|next| Linked(ends.clone(), next.into())),
+            Linked(ends, inner) => {
+                // Its links are set as it completes.
+                let finish = |(task, next, links): Move| match &next {
+                    Ok(rest @ Linked(_, inner)) if **inner == Done => {
+                        rest.moves(&links).into_iter().map(|it| (task, it.1, it.2)).collect()
+                    }
+                    _ => vec![(task, next, links)],
+                };
+                within(inner, &|next| Linked(ends.clone(), next.into())).into_iter().flat_map(finish).collect()
+            }
         }
     }
 
@@ -251,8 +262,8 @@ fn a_process_and_its_migration_have_the_runs_of_the_standard() {
         let flow = Flow(children);
         let text = process("p", &flow.xml(("", &format!("<links>{links}</links>"))));
         let dot = folder.write("p.bpel", &text).run("export p.bpel --to dot");
-        // A link is false as soon as its source cannot complete, even while a handler is yet to end the process.
-        let is_exact = generator.wildness < 3;
+        // A link is false as soon as its source cannot complete, which a fault handler can see.
+        let is_exact = generator.wildness < 2 || !text.contains("<catch");
         let found = difference(&dot.is(0, "digraph").out, [(flow, vec![None; generator.links])].into(), is_exact);
         assert!(found.is_none(), "seed {seed}: {found:?}\n{text}");
         if seed % 4 == 0 {
