@@ -340,3 +340,15 @@ fn a_changed_model_that_the_checkout_lacks_is_an_error() {
         .gate()
         .is(2, "sparse checkout");
 }
+
+#[test]
+fn a_fault_that_a_wsdl_gains_is_a_new_finding_of_its_process() {
+    let folder = crate::services::samples(&["rental"]);
+    folder.write("bpmnq.toml", "models = [\"rental\"]\nrules = [\"r.bpmnq\"]\n");
+    folder.write("r.bpmnq", r#"rule r { "cancel" leads-to "Refund" }"#).branch_off();
+    let reply = r#"<output message="r:capture_reverseResponse"/>"#;
+    let wsdl = folder
+        .read("rental/payments.wsdl")
+        .replace(reply, &format!(r#"{reply}<fault name="late" message="r:declined"/>"#));
+    folder.write("rental/payments.wsdl", wsdl).gate().is(1, "1 new");
+}

@@ -1,7 +1,7 @@
 //! Each distinct label with the models that have it.
 //!
-//! A label lies in the shard of its folded form, so an exact one is a single look-up. For wildcards
-//! a shard also has its folded labels in one text, to be scanned. What is found is then tested as
+//! A label lies in the shard of its folded form, so an exact one is a single look-up. For wildcards and
+//! regular expressions a shard also has its folded labels in one text, to be scanned. What is found is then tested as
 //! the matcher would test it, which is why no match is lost.
 
 use super::{Index, ModelId, Part, decode, encode};
@@ -10,6 +10,8 @@ use crate::model::{Label, collapse_whitespace};
 use crate::store::Result;
 use memchr::memmem::Finder;
 use rayon::prelude::*;
+use regex_syntax::ast::Ast;
+use regex_syntax::ast::parse::Parser;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
@@ -30,6 +32,16 @@ pub fn shard_of(key: &str) -> usize {
     xxh3_64(key.as_bytes()) as usize % SHARDS
 }
 
+/// Letters that the folded form of each label has, if the regular expression matches it.
+fn required_letters(pattern: &str) -> Option<String> {
+    let Ast::Concat(sequence) = &Parser::new().parse(pattern).ok()? else { return None };
+    let letter = |part: &Ast| if let Ast::Literal(it) = part { it.c.to_ascii_lowercase() } else { ' ' };
+    let letters: String = sequence.asts.iter().map(letter).collect();
+    let longest = letters.split(|c: char| !c.is_ascii_lowercase()).max_by_key(|run| run.len())?;
+    // In a label, an accent may follow the last one, and be folded into it.
+    (longest.len() > 2).then(|| longest[..longest.len() - 1].to_owned())
+}
+
 impl Index {
     /// The models that may have an element with this name. None if that is not indexed.
     pub(super) fn named(&self, name: &Name) -> Result<Option<RoaringBitmap>> {
@@ -38,7 +50,7 @@ impl Index {
             Name::Id(_) => return Ok(None),
             Name::Label(pattern) if pattern.has_wildcard() => (all, Some(Finder::new(pattern.longest_part()))),
             Name::Label(pattern) => (&all[shard_of(pattern.longest_part())..][..1], None),
-            Name::Regex(_) => (all, None),
+            Name::Regex(regex) => (all, required_letters(regex.as_str()).map(|it| Finder::new(&it).into_owned())),
         };
         let search = |shard: &Shard| -> Result<Vec<ModelId>> {
             let mut is_hopeful = Vec::new();

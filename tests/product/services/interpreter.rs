@@ -262,8 +262,8 @@ fn a_process_and_its_migration_have_the_runs_of_the_standard() {
         let flow = Flow(children);
         let text = process("p", &flow.xml(("", &format!("<links>{links}</links>"))));
         let dot = folder.write("p.bpel", &text).run("export p.bpel --to dot");
-        // A link is false as soon as its source cannot complete, which a fault handler can see.
-        let is_exact = generator.wildness < 2 || !text.contains("<catch");
+        // A link is false as soon as its source cannot complete, which is too soon around a fault.
+        let is_exact = generator.wildness < 2 || generator.wildness == 2 && !text.contains("<throw");
         let found = difference(&dot.is(0, "digraph").out, [(flow, vec![None; generator.links])].into(), is_exact);
         assert!(found.is_none(), "seed {seed}: {found:?}\n{text}");
         if seed % 4 == 0 {

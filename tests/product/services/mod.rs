@@ -18,7 +18,7 @@ fn process(name: &str, contents: &str) -> String {
 }
 
 /// A copy of the samples in these folders of `docs/examples`.
-fn samples(folders: &[&str]) -> Folder {
+pub fn samples(folders: &[&str]) -> Folder {
     let copy = Folder::new();
     for folder in folders {
         for file in std::fs::read_dir(format!("docs/examples/{folder}")).unwrap().map(Result::unwrap) {
