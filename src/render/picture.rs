@@ -79,7 +79,7 @@ impl Picture {
     }
 
     /// What all SVGs of this picture have in common. See [`Svg::pieces`](super::Svg::pieces).
-    pub fn body(&self) -> &str {
+    pub(crate) fn body(&self) -> &str {
         &self.body
     }
 
