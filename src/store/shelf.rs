@@ -86,7 +86,7 @@ impl Shelf {
             _ = self.imports.set(imports.map(|(file, _)| (path_clean::clean(&*file.name), file.version)).collect());
         }
         let (imports, mut bytes) = (self.imports.get_or_init(FxHashMap::default), Vec::new());
-        let version = imports.get(name).ok_or_else(|| Error::Other("the store has no such file".to_owned()))?;
+        let version = imports.get(name).ok_or_else(|| Error::Other("there is no such file".to_owned()))?;
         self.store.read(version, &mut bytes).map(|()| bytes)
     }
 
