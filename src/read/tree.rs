@@ -94,8 +94,13 @@ impl<'a> Tree<'a> {
 
     /// As it or the `outer` elements declare it.
     pub fn namespace<'s>(&'s self, outer: &[&'s Self]) -> Option<&'s str> {
-        let declaration =
-            self.qualified_name.split_once(':').map_or("xmlns".to_owned(), |(prefix, _)| format!("xmlns:{prefix}"));
+        self.namespace_of(self.qualified_name, outer)
+    }
+
+    /// The same for a name that is written in it.
+    pub fn namespace_of<'s>(&'s self, written: &str, outer: &[&'s Self]) -> Option<&'s str> {
+        let prefix = written.split_once(':').map_or("", |(prefix, _)| prefix);
+        let declaration = if prefix.is_empty() { "xmlns".to_owned() } else { format!("xmlns:{prefix}") };
         [self].into_iter().chain(outer.iter().rev().copied()).find_map(|tree| tree.get(&declaration))
     }
 

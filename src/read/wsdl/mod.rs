@@ -161,10 +161,8 @@ impl Wsdl {
                     // BPEL4WS has an element for it, whose `name` could not be resolved on reading.
                     let by_element = || {
                         let written = role.child("portType")?.get("name")?;
-                        let (prefix, part) = written.split_once(':').unwrap_or(("", written));
-                        let declaration =
-                            if prefix.is_empty() { "xmlns".to_owned() } else { format!("xmlns:{prefix}") };
-                        Some(qualified([role, tree, root].iter().find_map(|outer| outer.get(&declaration))?, part))
+                        let part = written.split_once(':').map_or(written, |(_, part)| part);
+                        Some(qualified(role.namespace_of(written, &[root, tree])?, part))
                     };
                     Some((name_of(tree), owned(role, "name")?, owned(role, "portType").or_else(by_element)?))
                 })),

@@ -17,10 +17,6 @@ pub struct Pseudonyms {
     finder: Option<(AhoCorasick, Vec<String>)>,
 }
 
-fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 impl Pseudonyms {
     pub fn new(fields: &[String]) -> Self {
         let fields = fields.iter().map(|field| (field.clone(), Label::new(field).key().to_owned(), false));
@@ -87,7 +83,7 @@ impl Pseudonyms {
                 }
             }
             Value::String(text) => self.serialized(text, field),
-            _ => *value = self.text(&plain(value), field).parse().unwrap_or_default(),
+            _ => *value = self.text(&super::text_of(value), field).parse().unwrap_or_default(),
         }
     }
 

@@ -51,7 +51,7 @@ impl<'m> Nodes<'m> {
 }
 
 fn key_of(value: Option<&Value>) -> Option<String> {
-    value.map(|value| value.as_str().map_or_else(|| value.to_string(), str::to_owned))
+    value.map(super::text_of)
 }
 
 /// A row of ACT_HI_DETAIL, or an object of the REST API's details.

@@ -34,3 +34,8 @@ fn time_of(record: &Record, names: &[&str]) -> Result<Option<i64>> {
 fn is_data(name: &str) -> bool {
     !name.starts_with("xmlns") && ![":type", ":nil", ":schemaLocation"].iter().any(|own| name.ends_with(own))
 }
+
+/// A string without its quotes, and anything else as JSON.
+fn text_of(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
