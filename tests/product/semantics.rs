@@ -210,6 +210,15 @@ fn compensation_undoes_what_has_occurred_and_is_waited_for() {
 }
 
 #[test]
+fn compensation_reaches_into_a_completed_event_sub_process() {
+    assert_verdicts(
+        "start -> Work -> throw[compensate] -> end; handler
+         handler: start2[duration keeps] -> Charge -> end2; event[on=Charge compensate]; Refund[handles=event]",
+        &[("never 'Refund'", Violated), ("'Charge' precedes 'Refund'", Holds), ("'Work' precedes 'Refund'", Holds)],
+    );
+}
+
+#[test]
 fn ad_hoc_activities_start_any_number_of_times() {
     assert_verdicts(
         "start -> adhoc -> end\nadhoc: A -> B; C",
@@ -355,10 +364,21 @@ fn what_the_token_game_does_not_play_is_told() {
             r#"<task id="t"/><boundaryEvent id="n" attachedToRef="t" cancelActivity="false"><errorEventDefinition/></boundaryEvent>"#,
             "does not interrupt",
         ),
+        (r#"<task id="n"><multiInstanceLoopCharacteristics behavior="Complex"/></task>"#, "throws no event"),
+        (
+            r#"<subProcess id="s"><task id="t"/><boundaryEvent id="c" attachedToRef="t"><compensateEventDefinition/></boundaryEvent></subProcess>
+               <boundaryEvent id="n" attachedToRef="s"><errorEventDefinition/></boundaryEvent>"#,
+            "undoes nothing",
+        ),
+        (
+            r#"<task id="t"/><subProcess id="s"><startEvent id="n"/></subProcess><sequenceFlow id="f" sourceRef="t" targetRef="n"/>"#,
+            "does not start its sub-process",
+        ),
     ] {
         let notes = |node: &str| crate::support::checked(process(node), "sound").notes;
         assert!(matches!(&notes(node)[..], [note] if note.contains(told)), "{node}");
         let plain = node.replace("Parallel\"", "Exclusive\"").replace("done", "").replace("e=\"true", "e=\"false");
+        let plain = plain.replace("Complex", "All").replace("<error", "<timer").replace("Ref=\"n", "Ref=\"s");
         assert_eq!(notes(&plain.replace("n=\"false", "n=\"true").replace("y=\"false", "y=\"true")), [""; 0], "{node}");
     }
 }

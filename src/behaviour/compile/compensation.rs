@@ -43,6 +43,11 @@ impl Compiler<'_> {
             && (self.is_compensation_boundary(event) || is_event_start())
     }
 
+    fn is_compensation_sub_process(&self, node: NodeId) -> bool {
+        let is_start = |&event: &NodeId| self.model[event].kind == Kind::Start && self.handles_compensation(event);
+        self.model[node].is_event_sub_process() && self.model[node].contents.iter().any(is_start)
+    }
+
     fn undone_by(&self, thrower: NodeId) -> Vec<Undo> {
         let mut undos = Vec::new();
         let scope = self.scope(thrower);
@@ -57,7 +62,7 @@ impl Compiler<'_> {
     }
 
     fn collect_undos(&self, activities: &[NodeId], within: &mut Vec<NodeId>, undos: &mut Vec<Undo>) {
-        for &activity in activities.iter().filter(|&&node| !self.model[node].is_event_sub_process()) {
+        for &activity in activities.iter().filter(|&&node| !self.is_compensation_sub_process(node)) {
             let events = self.model[activity].boundary_events.iter().copied().chain(self.event_starts(activity));
             let events: Vec<NodeId> = events.filter(|&event| self.handles_compensation(event)).collect();
             if !events.is_empty() {

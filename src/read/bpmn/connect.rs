@@ -1,6 +1,6 @@
 //! Resolves a [`Draft`]'s references into the edges of the graph, and reports what is left out.
 
-use super::assumptions::note_triggers;
+use super::assumptions::{AWAITED, assume, note_triggers};
 use super::draft::{Definition, Draft, DraftFlow};
 use super::extension::connect_statuses;
 use super::links::connect_links;
@@ -92,6 +92,9 @@ impl<'e> Connector<'e> {
             if definition.kind == TriggerKind::Compensation && definition.reference.is_some() {
                 // A throw that names an unknown activity undoes nothing, like one that names itself.
                 self.model.graph[*event].compensates = self.node(&definition.reference).or(Some(*event));
+            }
+            if definition.goes_on && self.model[*event].kind == Kind::Throw {
+                assume(&mut self.model, *event, AWAITED);
             }
             let trigger = Trigger { kind: definition.kind, code, fires_once: definition.fires_once };
             self.model.graph[*event].triggers.push(trigger);

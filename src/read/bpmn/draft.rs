@@ -45,4 +45,6 @@ pub struct Definition<'a> {
     /// The `target` or `source` definitions of a link.
     pub partners: Vec<Text<'a>>,
     pub fires_once: bool,
+    /// A compensation throw that does not wait.
+    pub goes_on: bool,
 }

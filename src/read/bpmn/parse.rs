@@ -1,6 +1,6 @@
 //! BPMN elements into a [`Draft`]. Elements of other namespaces, and the diagram, are passed over.
 
-use super::assumptions::{ALL_CONTENTS, AWAITED, ONE_BRANCH, ONE_TRIGGER, assume};
+use super::assumptions::{ALL_CONTENTS, NO_BEHAVIOUR, ONE_BRANCH, ONE_TRIGGER, assume};
 use super::draft::{Definition, Draft, DraftFlow};
 use super::vocabulary::{boolean, may_be_none, node_kind, trigger_kind};
 use super::{EXTENSION, NAMESPACE};
@@ -85,7 +85,7 @@ impl<'a> Parser<'a> {
                     self.not_read(&tag, "is not a process", "check the participants' processes")?
                 }
                 ("standardLoopCharacteristics" | "multiInstanceLoopCharacteristics", Some(owner)) => {
-                    let passes = self.passes(&tag, scope)?;
+                    let passes = self.passes(&tag, owner)?;
                     if kind.is_some_and(Kind::is_activity) {
                         self.draft.model.graph[owner].passes = passes;
                     }
@@ -252,12 +252,8 @@ impl<'a> Parser<'a> {
         owner: Option<NodeId>,
     ) -> Result<Definition<'a>> {
         let [id, reference, waits] = self.xml.attributes(tag, ["id", attribute, "waitForCompletion"])?;
-        let goes_on = |&event: &NodeId| self.draft.model[event].kind == Kind::Throw;
-        if let Some(event) = owner.filter(goes_on).filter(|_| boolean(waits.as_deref()) == Some(false)) {
-            assume(&mut self.draft.model, event, AWAITED);
-        }
-        let mut definition =
-            Definition { kind, id, reference: present(reference), partners: Vec::new(), fires_once: false };
+        let (reference, goes_on) = (present(reference), boolean(waits.as_deref()) == Some(false));
+        let mut definition = Definition { kind, id, reference, partners: Vec::new(), fires_once: false, goes_on };
         while let Some(child) = self.child(tag)? {
             definition.fires_once |= matches!(child.name, "timeDate" | "timeDuration");
             match child.name {
@@ -282,9 +278,15 @@ impl<'a> Parser<'a> {
     }
 
     /// A loop or multi-instance marker. It may be skipped if its number of passes can be none.
-    fn passes(&mut self, tag: &Tag<'a>, sub_process: Option<NodeId>) -> Result<Passes> {
-        let [test_before, is_sequential] = self.xml.attributes(tag, ["testBefore", "isSequential"])?;
-        let overlapping = sub_process.filter(|_| boolean(is_sequential.as_deref()) != Some(true));
+    fn passes(&mut self, tag: &Tag<'a>, activity: NodeId) -> Result<Passes> {
+        let [test_before, is_sequential, behaviour] =
+            self.xml.attributes(tag, ["testBefore", "isSequential", "behavior"])?;
+        let has_contents = matches!(self.draft.model[activity].kind, Kind::SubProcess(_) | Kind::Call);
+        let overlapping = (has_contents && boolean(is_sequential.as_deref()) != Some(true)).then_some(activity);
+        let [one, none] = self.xml.attributes(tag, ["oneBehaviorEventRef", "noneBehaviorEventRef"])?;
+        if behaviour.is_some_and(|it| it == "Complex" || it != "All" && one.or(none).is_some()) {
+            assume(&mut self.draft.model, activity, NO_BEHAVIOUR);
+        }
         let mut may_skip = boolean(test_before.as_deref()) == Some(true) || self.names_collection(tag)?;
         while let Some(child) = self.child(tag)? {
             match child.name {

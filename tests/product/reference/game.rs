@@ -479,7 +479,11 @@ impl Drawing {
         while let Some((node, within)) = pending.pop() {
             if !self.launches(node).is_empty() {
                 found.push((node, within));
-            } else if self.kind(node) != Kind::EventSubProcess {
+            } else if !self
+                .contents(node)
+                .into_iter()
+                .any(|it| self.is_event_start(it) && self.handles_compensation(it))
+            {
                 pending.extend(self.contents(node).into_iter().map(|inner| (inner, [&within[..], &[node]].concat())));
             }
         }
