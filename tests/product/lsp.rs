@@ -201,3 +201,18 @@ fn a_rule_file_is_formatted_whole_whether_open_or_not() {
     }
     assert_eq!(editor.request("textDocument/hover", json!({ "position": "here" })), -32602);
 }
+
+#[test]
+fn a_message_that_cannot_be_read_gets_an_error_and_ends_nothing() {
+    let bodies = [
+        r#"{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"capabilities":{}}}"#,
+        r#"{"jsonrpc":"2.0","method":"initialized","params":{}}"#,
+        r#"{"jsonrpc":"2.0","method":"textDocument/didChange","params":{"text":"\ud83d"}}"#,
+        r#"{"jsonrpc":"2.0","id":2,"method":"shutdown"}"#,
+        r#"{"jsonrpc":"2.0","method":"exit"}"#,
+    ];
+    let input = bodies.map(|body| format!("Content-Length: {}\r\n\r\n{body}", body.len())).concat();
+    let output = assert_cmd::Command::new(env!("CARGO_BIN_EXE_bpmnq")).arg("lsp").write_stdin(input).unwrap().stdout;
+    let output = String::from_utf8(output).unwrap();
+    assert!(output.contains(r#""code":-32700"#) && output.contains(r#""id":2"#), "{output}");
+}

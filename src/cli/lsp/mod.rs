@@ -5,6 +5,7 @@ mod client;
 mod diagnostics;
 mod rules;
 mod text;
+mod transport;
 
 use super::arguments::ProjectArguments;
 use super::watcher::{CheckingArguments, Saves, WatchArguments, Watched};
@@ -69,7 +70,7 @@ struct Server<'a> {
 
 pub fn run(arguments: &LspArguments, project_arguments: &ProjectArguments) -> Result<Status, Error> {
     start_threads(None)?;
-    let ((connection, threads), (sender, events)) = (Connection::stdio(), mpsc::channel());
+    let ((connection, threads), (sender, events)) = (transport::connect(), mpsc::channel());
     let capabilities = json!({
         "textDocumentSync": { "openClose": true, "change": 1, "save": true },
         "completionProvider": { "triggerCharacters": ["\""] },
@@ -111,7 +112,8 @@ pub fn run(arguments: &LspArguments, project_arguments: &ProjectArguments) -> Re
         server.catch_up();
     }
     drop(server);
-    if let Some(error) = threads.join().err().filter(|error| error.kind() == std::io::ErrorKind::InvalidData) {
+    let errors = threads.map(|thread| thread.join().ok().and_then(Result::err));
+    if let Some(error) = errors.into_iter().flatten().find(|error| error.kind() == std::io::ErrorKind::InvalidData) {
         return Err(Error::Other(format!("the editor sent a message that cannot be read: {error}")));
     }
     Ok(if is_shut_down { Status::Passed } else { Status::Failed })
