@@ -169,6 +169,11 @@ impl Audit {
         }
     }
 
+    /// What had to be assumed, each with the name of its model.
+    pub fn notes(&self) -> impl Iterator<Item = (&str, &str)> + Clone {
+        self.models.iter().flat_map(|model| model.checked.notes.iter().map(|note| (&*model.name, &**note)))
+    }
+
     pub fn standings(&self) -> Standings {
         let mut counts =
             Standings { fixed: self.comparison.as_ref().map_or(0, |it| it.fixed.len()), ..Standings::default() };

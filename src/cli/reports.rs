@@ -110,6 +110,11 @@ impl<'a> Reports<'a> {
             audit.unreadable.iter().for_each(tell_unreadable);
             audit.typos.iter().for_each(|typo| _ = writeln!(anstream::stderr(), "{}", typo.mistake.render(true)));
         }
+        let has_notes =
+            |format| matches!(format, Format::Text | Format::Json | Format::Html | Format::Sarif | Format::Markdown);
+        if !self.all.iter().any(|&(format, _)| has_notes(format)) {
+            audit.notes().for_each(|(model, note)| tell("note", &format!("{model}: {note}")));
+        }
         if self.all.iter().all(|(_, path)| path.is_some()) {
             _ = report::write_summary(audit, Style::default(), &mut anstream::stderr());
         }

@@ -170,12 +170,7 @@ pub fn write_json(audit: &Audit, style: Style, out: &mut impl Write) -> io::Resu
             selector: &typo.text,
             near_misses: &typo.near_misses,
         })),
-        notes: List(
-            audit
-                .models
-                .iter()
-                .flat_map(|model| model.checked.notes.iter().map(|note| ModelMessage::new(&model.name, note, None))),
-        ),
+        notes: List(audit.notes().map(|(model, note)| ModelMessage::new(model, note, None))),
         gate: (audit.comparison.is_some() || !audit.waivers.all.is_empty()).then(|| gate(audit)),
     };
     serde_json::to_writer(&mut *out, &document)?;

@@ -59,12 +59,16 @@ pub fn write_markdown(
     });
     let waivers =
         audit.waivers().map(|(waiver, state)| format!("- {}: {}\n", state.word(), code(&waiver_in_words(waiver))));
+    let assumptions = audit
+        .notes()
+        .map(|(model, note)| format!("- {}: {}\n", code(&workspace.path_in_repository(model)), code(note)));
     let mut room = LONGEST;
     for (title, is_folded, items) in [
         ("Notes", false, notes.iter().map(|note| format!("- {}\n", code(note))).collect()),
         (if audit.comparison.is_some() { "New" } else { "Findings" }, false, of(Standing::counts, true)),
         ("Fixed", false, fixed.collect()),
         ("Waivers", false, waivers.collect()),
+        ("Assumptions", true, assumptions.collect()),
         ("Waived", true, of(|standing| matches!(standing, Standing::Waived(_)), false)),
         ("Existing", true, of(|standing| *standing == Standing::Existing, false)),
     ] {

@@ -113,6 +113,11 @@ pub fn write_sarif(audit: &Audit, remarks: &[Remark], workspace: &Workspace, out
     let left_out = remarks.len().checked_sub(MOST_RESULTS).filter(|&count| count > 0);
     let notifications = left_out
         .map(|count| json!({ "level": "warning", "message": message(&format!("{count} more results are left out")) }));
+    let assumptions = audit.notes().take(MOST_RESULTS).map(|(model, note)| {
+        let place = place(&workspace.path_in_repository(model), Position::START);
+        json!({ "level": "note", "message": message(note), "locations": [{ "physicalLocation": place }] })
+    });
+    let notifications = notifications.into_iter().chain(assumptions);
     let run = Run {
         tool: json!({ "driver": { "name": "bpmnq", "semanticVersion": env!("CARGO_PKG_VERSION"), "rules": rules } }),
         invocations: json!([{ "executionSuccessful": audit.unreadable.is_empty(), "toolExecutionNotifications": Vec::from_iter(notifications) }]),

@@ -137,3 +137,13 @@ fn one_run_writes_several_formats() {
     folder.bpmnq(&["check", "-o", "b.xml", "-o", "b.xml"]).is(2, "two reports");
     folder.bpmnq(&["check", "--format", "json", "-o", "bpmnq.toml"]).is(2, "is an input");
 }
+
+#[test]
+fn no_format_hides_what_was_assumed() {
+    let folder = crate::support::Folder::new();
+    folder.write("m.bpmn", crate::support::process(r#"<intermediateCatchEvent id="n" parallelMultiple="true"/>"#));
+    for format in ["text", "json", "csv", "sarif", "junit", "github", "gitlab", "markdown"] {
+        let ran = folder.bpmnq(&["check", "m.bpmn", "-e", "sound", "--format", format]);
+        assert_eq!((ran.out + &ran.err).matches("any one of its triggers").count(), 1, "{format}");
+    }
+}
