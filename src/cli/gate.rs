@@ -43,14 +43,9 @@ impl GateFiles {
 
     /// Refuses a report in the place of a baseline or waivers, even of those that this run does not read.
     pub fn protect(&self, workspace: &Workspace, outputs: &[&Path]) -> Result<(), Error> {
-        let own = Self::of_project(workspace);
-        let is_taken = |output: &Path| {
-            [&self.baseline, &own.baseline, &own.waivers]
-                .into_iter()
-                .flatten()
-                .any(|file| workspace.absolute(file) == workspace.absolute(output))
-        };
-        outputs.iter().find(|output| is_taken(output)).map_or(Ok(()), |output| Err(output::taken_by_input(output)))
+        let files =
+            Vec::from_iter(workspace.baseline_and_waivers().into_iter().chain([self.baseline.clone()]).flatten());
+        outputs.iter().try_for_each(|output| output::refuse_among(output, files.iter().cloned()))
     }
 
     pub fn are_any(&self) -> bool {

@@ -1,13 +1,13 @@
 //! Where a report goes: to a file, whole or not at all, or to standard output.
 
 use super::Error;
-use crate::batch::{Workspace, identity};
+use crate::batch::Workspace;
 use crate::read::{Limits, RULE_ENDINGS, has_ending, is_import_name, is_model_name, read_model};
 use crate::store::describe;
 use clap::ValueEnum;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub type Out<'a> = BufWriter<&'a mut dyn Write>;
 
@@ -24,7 +24,7 @@ pub fn format<F: ValueEnum>(asked: Option<F>, path: Option<&Path>, usual: F) -> 
     }
 }
 
-/// Refuses an output that is one of the inputs, a rule file or a model.
+/// Refuses an output that is one of the inputs, a rule file, a model, or a project's file, baseline or waivers.
 pub fn protect<'a>(output: Option<&Path>, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
     protect_inputs(output, inputs).and_then(|()| output.map_or(Ok(()), protect_model))
 }
@@ -32,26 +32,21 @@ pub fn protect<'a>(output: Option<&Path>, inputs: impl IntoIterator<Item = &'a P
 /// For an output that is meant to replace a model.
 pub fn protect_inputs<'a>(output: Option<&Path>, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Error> {
     let Some((output, Ok(target))) = output.map(|output| (output, output.canonicalize())) else { return Ok(()) };
-    let is_rule_file = has_ending(&target, &RULE_ENDINGS);
-    if is_rule_file
-        || is_part_of_a_project(&target)
-        || inputs.into_iter().any(|input| input.canonicalize().is_ok_and(|path| path == target))
-    {
-        return Err(taken_by_input(output));
+    let config = Workspace::config_above(&target);
+    let project = config.as_ref().and_then(|file| Workspace::open(Some(file), &[], None).ok());
+    let of_project = project.into_iter().flat_map(|project| project.baseline_and_waivers()).chain([config]).flatten();
+    let rule_file = has_ending(&target, &RULE_ENDINGS).then_some(target);
+    refuse_among(output, of_project.chain(rule_file).chain(inputs.into_iter().map(Path::to_owned)))
+}
+
+/// They need not exist yet.
+pub fn refuse_among(output: &Path, inputs: impl IntoIterator<Item = PathBuf>) -> Result<(), Error> {
+    let place = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).map(path_clean::clean).ok();
+    let target = place(output);
+    match inputs.into_iter().any(|input| place(&input) == target) {
+        true => Err(Error::Other(format!("{} is an input, and is not overwritten", output.display()))),
+        false => Ok(()),
     }
-    Ok(())
-}
-
-/// Whether it is a project file, or the baseline or the waivers that the one above it names.
-fn is_part_of_a_project(target: &Path) -> bool {
-    let Some(file) = Workspace::config_above(target) else { return false };
-    let is_named =
-        |project: Workspace| project.baseline_and_waivers().iter().flatten().any(|it| identity(it) == target);
-    file == target || Workspace::open(Some(&file), &[], None).is_ok_and(is_named)
-}
-
-pub fn taken_by_input(output: &Path) -> Error {
-    Error::Other(format!("{} is an input, and is not overwritten", output.display()))
 }
 
 fn protect_model(output: &Path) -> Result<(), Error> {
