@@ -9,6 +9,7 @@ use crate::read::wsdl::{Depth, Wsdl};
 use crate::read::{Extent, Imports, Limits, decode};
 use crate::services::substitute::{Fit, Query};
 use crate::store::{self, Shelf};
+use bumpalo::Bump;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -21,12 +22,16 @@ pub struct Substitutes {
 }
 
 impl ModelFile {
-    /// All that the file with these `bytes` imports, and the files at the locations `more`.
+    /// All that `root`, the file's root element, imports, and the files at the locations `more`.
+    pub fn wsdl_of(&self, root: &Tree, more: &[String], limits: &Limits) -> Wsdl {
+        Wsdl::of(root, Imports { read: &|location| self.import(location, limits), more }, limits, Depth::All)
+    }
+
+    /// The same from the file's `bytes`.
     pub fn wsdl(&self, bytes: &[u8], more: &[String], limits: &Limits) -> Wsdl {
-        let (text, imports) =
-            (decode(bytes).unwrap_or_default(), Imports { read: &|location| self.import(location, limits), more });
+        let (text, arena) = (decode(bytes).unwrap_or_default(), Bump::new());
         let grammar = Grammar { is_ignored: |name| name == "BPMNDiagram", ..Grammar::PLAIN };
-        Tree::read(&text, limits, grammar).map(|root| Wsdl::of(&root, imports, limits, Depth::All)).unwrap_or_default()
+        Tree::read(&text, limits, grammar, &arena).map(|root| self.wsdl_of(&root, more, limits)).unwrap_or_default()
     }
 }
 

@@ -1,12 +1,13 @@
 //! What only some selectors ask about a node: who performs it, its attributes, and its data.
 
 use super::{Element, Model, NodeId};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
 
 /// A name and a value.
-pub type Attribute = (Cow<'static, str>, Box<str>);
+pub type Attribute = (Cow<'static, str>, CompactString);
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Details {

@@ -22,12 +22,18 @@ impl Position {
     pub(crate) fn after(self, text: &str) -> Self {
         let count = |n: usize| u32::try_from(n).unwrap_or(u32::MAX);
         let (breaks, column, last_line) = match memchr::memrchr(b'\n', text.as_bytes()) {
-            Some(at) => (count(memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count() + 1), 1, &text[at + 1..]),
+            Some(at) => (count(line_breaks(&text.as_bytes()[..at]) + 1), 1, &text[at + 1..]),
             None => (0, self.column, text),
         };
         let width = if last_line.is_ascii() { last_line.len() } else { last_line.chars().count() };
         Self { line: self.line.saturating_add(breaks), column: column.saturating_add(count(width)) }
     }
+}
+
+/// Most texts are a line or two, which `memchr` would count byte by byte. Sums of one byte are vectorized.
+fn line_breaks(bytes: &[u8]) -> usize {
+    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, &byte| sum.wrapping_add(u8::from(byte == b'\n')));
+    bytes.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 impl fmt::Display for Position {

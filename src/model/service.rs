@@ -1,6 +1,7 @@
 //! What BPEL says of a node and BPMN cannot: its faults, its join condition, and whom it talks to.
 
 use super::{GatewayKind, Kind, Model, NodeId, Passes};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
 /// A queue of messages between the processes of a composition.
@@ -63,8 +64,8 @@ impl Condition {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Exchange {
     pub kind: ExchangeKind,
-    pub partner: Box<str>,
-    pub operation: Box<str>,
+    pub partner: CompactString,
+    pub operation: CompactString,
     pub port_type: Option<Box<str>>,
 }
 
@@ -90,7 +91,7 @@ impl ExchangeKind {
 /// Two links fit if one needs a port that the other offers.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PartnerLink {
-    pub name: Box<str>,
+    pub name: CompactString,
     pub offers: Vec<PortName>,
     /// Empty unless the process invokes this partner.
     pub needs: Vec<PortName>,

@@ -38,7 +38,7 @@ impl Mentions {
         static WORDS: LazyLock<[memmem::Finder; 3]> =
             LazyLock::new(|| ["process", "callActivity", "calledElement"].map(memmem::Finder::new));
         let (text, mut mentions) = (decode(bytes).unwrap_or_default(), Self::default());
-        if let Some(opened) = Xml::open(&text, &Limits::default()).ok().filter(|(_, root)| bpel::is_bpel(root)) {
+        if let Some(opened) = Xml::open_plain(&text, &Limits::default()).ok().filter(|(_, root)| bpel::is_bpel(root)) {
             return bpel::read(opened, &Limits::default(), Extent::Flow, None)
                 .as_ref()
                 .map(Self::of)

@@ -83,7 +83,7 @@ fn from_dot(text: &str, limits: &Limits) -> Result<Option<String>, ReadError> {
 
 /// For BPEL or an automaton in DOT, the BPMN that it stands for.
 fn translated(text: &str, limits: &Limits, imports: Option<Imports>) -> Result<Option<String>, ReadError> {
-    match Xml::open(text, limits) {
+    match Xml::open_plain(text, limits) {
         Ok(opened) if bpel::is_bpel(&opened.1) => bpel::as_bpmn(opened, limits, imports).map(Some),
         _ => from_dot(text, limits),
     }
@@ -99,11 +99,11 @@ pub fn read_to(bytes: &[u8], limits: &Limits, extent: Extent, imports: Option<Im
     let text = decode::decode(bytes)?;
     let text = from_dot(&text, limits)?.map_or(text, Into::into);
     let read = || {
-        let opened = Xml::open(&text, limits)?;
+        let opened = Xml::open_plain(&text, limits)?;
         if bpel::is_bpel(&opened.1) {
             return bpel::read(opened, limits, extent, imports);
         }
-        let mut model = bpmn::read(opened, extent)?;
+        let mut model = bpmn::read(Xml::with_namespaces(opened)?, extent)?;
         if extent == Extent::Attributes {
             model.keep_text(&text);
         }

@@ -10,7 +10,7 @@ use quick_xml::errors::{Error, IllFormedError, SyntaxError};
 use quick_xml::escape::{EscapeError, unescape};
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::name::{NamespaceResolver, QName, ResolveResult};
+use quick_xml::name::{Namespace, NamespaceResolver, QName, ResolveResult};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -37,7 +37,7 @@ pub struct Xml<'a> {
     reader: Reader<&'a [u8]>,
     namespaces: NamespaceResolver,
     /// Where prefixes mean nothing, no tag need be searched for their declarations.
-    pub ignores_namespaces: bool,
+    ignores_namespaces: bool,
     deepest: usize,
     /// The last offset that was located, so that locating all tags costs one pass.
     located: (usize, Position),
@@ -46,6 +46,11 @@ pub struct Xml<'a> {
 impl<'a> Xml<'a> {
     /// Opens a document, and returns its root element.
     pub fn open(text: &'a str, limits: &Limits) -> Result<(Self, Tag<'a>)> {
+        Self::open_plain(text, limits).and_then(Self::with_namespaces)
+    }
+
+    /// The same, but it knows only the prefixes that it is told by [`Self::declare`].
+    pub fn open_plain(text: &'a str, limits: &Limits) -> Result<(Self, Tag<'a>)> {
         let text = text.trim_start_matches('\u{feff}');
         let mut namespaces = NamespaceResolver::default();
         namespaces.set_max_namespace_bindings(4096);
@@ -54,7 +59,7 @@ impl<'a> Xml<'a> {
             text,
             reader: Reader::from_str(text),
             namespaces,
-            ignores_namespaces: false,
+            ignores_namespaces: true,
             deepest: limits.nesting,
             located,
         };
@@ -63,6 +68,19 @@ impl<'a> Xml<'a> {
             None if text.trim().is_empty() => Err(xml.error(0, "the file is empty")),
             None => Err(xml.error(text.len(), "the file is cut short: it has no root element")),
         }
+    }
+
+    /// What [`Self::open`] gives, from what [`Self::open_plain`] did.
+    pub fn with_namespaces((mut xml, root): (Self, Tag<'a>)) -> Result<(Self, Tag<'a>)> {
+        xml.namespaces.pop();
+        xml.ignores_namespaces = false;
+        xml.bind(&BytesStart::from_content(root.content, root.qualified_name.len()), root).map(|root| (xml, root))
+    }
+
+    /// Binds a prefix within the tag that was returned last, if this attribute of it declares one.
+    pub fn declare(&mut self, tag: &Tag<'a>, (name, value): (&str, &str)) -> Result<()> {
+        let bound = QName(name).as_namespace_binding().map(|prefix| self.namespaces.add(prefix, Namespace(value)));
+        bound.unwrap_or(Ok(())).map_err(|error| self.malformed(tag.offset, error))
     }
 
     /// Checks that nothing follows the root element.
@@ -152,6 +170,7 @@ impl<'a> Xml<'a> {
 
     /// Like [`Self::child`], but it adds the text before the child to `text`. It accepts just what
     /// [`Self::skip`] does, so a reference that is not known stays as it is written.
+    #[inline]
     pub fn child_after_text(&mut self, parent: &Tag<'a>, text: &mut Text<'a>) -> Result<Option<Tag<'a>>> {
         loop {
             if parent.is_empty {
@@ -203,8 +222,10 @@ impl<'a> Xml<'a> {
     pub fn leap(&mut self, tag: &Tag<'a>) -> Result<()> {
         use memchr::{memchr_iter, memmem};
         let rest = &self.text.as_bytes()[self.offset()..];
+        let has_markup = memchr::memchr(b'<', rest).is_some_and(|next| rest.get(next + 1) != Some(&b'/'));
         if !tag.is_empty
-            && let Some(end) = memmem::find(rest, format!("</{}>", tag.qualified_name).as_bytes())
+            && has_markup
+            && let Some(end) = memmem::find(rest, ["</", tag.qualified_name, ">"].concat().as_bytes())
             && let inside = &rest[..end]
             && memchr::memchr3(b'!', b'?', b'\0', inside).is_none()
             && memmem::find(inside, b"<<").is_none()
@@ -221,7 +242,7 @@ impl<'a> Xml<'a> {
         self.each_attribute(tag, |name, value| {
             let is_wanted = |wanted: &&str| wanted.len() == name.len() && wanted.bytes().eq(name.bytes());
             match names.iter().position(is_wanted).and_then(|index| raw[index].replace(value)) {
-                Some(_) => Err(self.malformed(tag.offset, format_args!("two attributes `{name}`"))),
+                Some(_) => Err(self.doubled(tag, name)),
                 None => Ok(()),
             }
         })?;
@@ -256,6 +277,11 @@ impl<'a> Xml<'a> {
         self.error(tag.offset, cause)
     }
 
+    /// The whole document.
+    pub fn source(&self) -> &'a str {
+        self.text
+    }
+
     /// Where the cursor stands in the text.
     pub fn offset(&self) -> usize {
         self.reader.buffer_position() as usize
@@ -274,6 +300,7 @@ impl<'a> Xml<'a> {
         self.reader.read_event().map_err(|error| self.syntax_error(error))
     }
 
+    #[inline]
     fn enter(&mut self, start: &BytesStart, offset: usize, is_empty: bool) -> Result<Tag<'a>> {
         self.bind(start, self.tag(start, offset, is_empty)?)
     }
@@ -292,12 +319,13 @@ impl<'a> Xml<'a> {
         Ok(Tag { name, qualified_name, content, is_empty, offset })
     }
 
+    #[inline]
     fn bind(&mut self, start: &BytesStart, tag: Tag<'a>) -> Result<Tag<'a>> {
-        let bare = BytesStart::new("");
-        self.namespaces
-            .push(if self.ignores_namespaces { &bare } else { start })
-            .map(|()| tag)
-            .map_err(|error| self.malformed(tag.offset, error))
+        match self.namespaces.level().checked_add(1).filter(|_| self.ignores_namespaces) {
+            Some(level) => self.namespaces.set_level(level),
+            None => self.namespaces.push(start).map_err(|error| self.malformed(tag.offset, error))?,
+        }
+        Ok(tag)
     }
 
     pub fn unescape(&self, raw: &'a str, offset: usize) -> Result<Text<'a>> {
@@ -324,6 +352,10 @@ impl<'a> Xml<'a> {
             Error::IllFormed(error) => self.malformed(offset, error),
             _ => self.malformed(offset, error),
         }
+    }
+
+    pub fn doubled(&self, tag: &Tag<'a>, attribute: &str) -> ReadError {
+        self.malformed(tag.offset, format_args!("two attributes `{attribute}`"))
     }
 
     fn stray_bracket(&self, offset: usize) -> ReadError {

@@ -108,10 +108,11 @@ pub fn run(arguments: &ReplicateArguments, project: &ProjectArguments) -> Result
     };
     let (case, pseudonyms) = ((&*arguments.case, &records[..]), Pseudonyms::new(&arguments.anonymize));
     let test = if model.is_bpel() {
-        let text = decode(&bytes).map_err(|error| file.refusal(error))?;
-        let process = Tree::read(&text, &limits, bpel::GRAMMAR).map_err(|error| file.refusal(error))?;
-        let wsdl = file.wsdl(&bytes, &locations(&arguments.wsdl)?, &limits);
-        let mut conversation = Conversation::new(&process, &wsdl, case, &limits).map_err(in_file(&arguments.log))?;
+        let (text, arena) = (decode(&bytes).map_err(|error| file.refusal(error))?, bumpalo::Bump::new());
+        let process = Tree::read(&text, &limits, bpel::GRAMMAR, &arena).map_err(|error| file.refusal(error))?;
+        let wsdl = file.wsdl_of(&process, &locations(&arguments.wsdl)?, &limits);
+        let mut conversation =
+            Conversation::new(&process, &wsdl, case, &limits, &arena).map_err(in_file(&arguments.log))?;
         conversation.anonymize(pseudonyms).map_err(Error::Other)?;
         conversation.unanswered().for_each(|(partner, operation)| {
             tell("note", &format!("the case ends with no answer to {operation} of {partner}"))

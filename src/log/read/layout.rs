@@ -136,9 +136,8 @@ impl Layout {
         let mut layout =
             Self { keys: log.columns.iter().map(|column| column.key.clone()).collect(), ..Self::default() };
         let plains: Vec<String> = names.iter().map(|name| plain(name)).collect();
-        let given = [&options.case, &options.activity, &options.time, &options.resource, &options.lifecycle];
         for (at, (role, word, usual)) in ROLES.into_iter().enumerate() {
-            let given = given.get(at).and_then(|given| given.as_deref());
+            let given = options.given(role);
             let usual = || usual.split(' ').find(|name| plains.iter().any(|known| known == name));
             // "End Time" goes with "End Date".
             let time = layout.chosen[Role::Time as usize].as_ref().filter(|_| role == Role::Day);

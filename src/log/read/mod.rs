@@ -44,12 +44,8 @@ pub enum LogFormat {
 #[derive(Clone)]
 pub struct LogOptions {
     pub format: Option<LogFormat>,
-    /// The attributes that have these roles. For the case and the time, `none` says that there is none.
-    pub case: Option<String>,
-    pub activity: Option<String>,
-    pub time: Option<String>,
-    pub resource: Option<String>,
-    pub lifecycle: Option<String>,
+    /// The attributes that have the first five roles. For the case and the time, `none` says that there is none.
+    pub given: [Option<String>; 5],
     pub time_format: TimeFormat,
     /// For times that have no offset.
     pub zone: Option<jiff::tz::TimeZone>,
@@ -67,16 +63,12 @@ pub struct LogOptions {
 
 impl Default for LogOptions {
     fn default() -> Self {
-        let (format, case, activity, time, resource, lifecycle, time_format) = Default::default();
-        let (zone, decimal_mark, encoding, patterns, labels, limits, is_followed) = Default::default();
+        let (format, given, time_format, zone, decimal_mark) = Default::default();
+        let (encoding, patterns, labels, limits, is_followed) = Default::default();
         let longest = 16 << 20;
         Self {
             format,
-            case,
-            activity,
-            time,
-            resource,
-            lifecycle,
+            given,
             time_format,
             zone,
             decimal_mark,
@@ -113,21 +105,12 @@ impl LogOptions {
         });
         let (time_format, decimal_mark, encoding) =
             (time_format.unwrap_or_default(), decimal_mark.transpose()?, encoding.transpose()?);
-        let patterns = patterns.clone();
-        Ok(Self {
-            case,
-            activity,
-            time,
-            resource,
-            lifecycle,
-            time_format,
-            zone,
-            decimal_mark,
-            encoding,
-            patterns,
-            limits,
-            ..Self::default()
-        })
+        let (given, patterns) = ([case, activity, time, resource, lifecycle], patterns.clone());
+        Ok(Self { given, time_format, zone, decimal_mark, encoding, patterns, limits, ..Self::default() })
+    }
+
+    fn given(&self, role: layout::Role) -> Option<&str> {
+        self.given.get(role as usize)?.as_deref()
     }
 
     /// A table stays one in a project that has patterns for logs in text.

@@ -95,16 +95,13 @@ impl Tap {
     }
 }
 
-/// In the order of the file, which is CSV or JSON. `options.case` names the field that has the case.
+/// In the order of the file, which is CSV or JSON. `options` may name the field that has the case.
 pub fn records_of(case: &str, options: LogOptions, bytes: impl Read) -> Result<Vec<Record>> {
-    let (case, field) = (case.to_owned(), options.case.clone());
+    let (case, field) = (case.to_owned(), options.given(super::layout::Role::Case).map(str::to_owned));
     let tap = Tap { case, is_field_given: field.is_some(), field, records: Vec::new(), others: Vec::new() };
     let reader = LogReader {
         tap: Some(tap.into()),
-        ..LogReader::new(
-            LogOptions { case: None, activity: None, time: None, resource: None, lifecycle: None, ..options },
-            Vec::new(),
-        )
+        ..LogReader::new(LogOptions { given: Default::default(), ..options }, Vec::new())
     };
     reader.read(bytes)?;
     let Some(Tap { case, field, is_field_given, records, others }) = reader.tap.map(|tap| tap.into_inner()) else {

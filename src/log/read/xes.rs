@@ -189,9 +189,8 @@ impl<'a> Parser<'a> {
 }
 
 fn parse(piece: &Piece, layout: &Layout, options: &LogOptions, fields: &[Field]) -> Result<Builder> {
-    let (mut xml, root) =
-        Xml::open(as_text(&piece.bytes, piece.line)?, &options.limits).map_err(located(piece.line))?;
-    xml.ignores_namespaces = true;
+    let (xml, root) =
+        Xml::open_plain(as_text(&piece.bytes, piece.line)?, &options.limits).map_err(located(piece.line))?;
     let mut parser =
         Parser { xml, builder: Builder::new(options, fields), first_line: piece.line, longest: options.longest };
     parser.builder.layout = layout.clone();
@@ -203,13 +202,13 @@ fn parse(piece: &Piece, layout: &Layout, options: &LogOptions, fields: &[Field])
 impl LogReader {
     pub(super) fn read_xes(&self, input: Input) -> Result<()> {
         let (options, fields) = (&self.options, &self.fields[..]);
-        if options.case.as_ref().is_some_and(|case| !case.to_lowercase().starts_with("case:")) {
+        if options.given(Role::Case).is_some_and(|case| !case.to_lowercase().starts_with("case:")) {
             return Err(LogError::whole(
                 "in XES each trace is a case; --case can only name one of its attributes, as in case:number",
             ));
         }
         let standard = ["case:concept:name", "concept:name", "time:timestamp", "org:resource", "lifecycle:transition"];
-        let given = [&options.case, &options.activity, &options.time].into_iter().flatten().map(|name| &**name);
+        let given = [Role::Case, Role::Activity, Role::Time].into_iter().filter_map(|role| options.given(role));
         self.lay_out(&given.chain(standard).collect::<Vec<_>>()).map_err(LogError::whole)?;
         let builder = &mut self.reading.borrow_mut().builder;
         builder.log.decimal_mark.get_or_insert(DecimalMark::Point);

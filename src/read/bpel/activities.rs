@@ -80,6 +80,13 @@ impl<'t> Translator<'t> {
         parent.children.iter().filter(|child| is_activity(child))
     }
 
+    /// The children with these `names`. It reports the others that hold activities.
+    fn branches(&mut self, choice: &'t Tree<'t>, names: [&str; 2]) -> Vec<&'t Tree<'t>> {
+        let (branches, others): (Vec<_>, Vec<_>) = choice.children.iter().partition(|it| names.contains(&it.name));
+        others.into_iter().for_each(|other| self.leave_out(other));
+        branches
+    }
+
     fn leave_out(&mut self, tree: &Tree) {
         if tree.holds(&is_activity) {
             self.lose(tree, format!("<{}> means nothing here, so the activities in it are left out", tree.name));
@@ -172,10 +179,11 @@ impl<'t> Translator<'t> {
         if tree.name == "if" {
             ends.push(self.contents(branch(split, condition(tree)), tree.child("then").unwrap_or(tree))?);
         }
-        let others =
-            tree.children.iter().filter(|it| tree.name == "switch" && !matches!(it.name, "case" | "otherwise"));
-        others.for_each(|other| self.leave_out(other));
-        for case in tree.children.iter().filter(|child| matches!(child.name, "case" | "elseif")) {
+        let cases = match tree.name {
+            "switch" => self.branches(tree, ["case", "otherwise"]),
+            _ => tree.all("elseif").collect(),
+        };
+        for case in cases.into_iter().filter(|case| case.name != "otherwise") {
             ends.push(self.contents(branch(split, condition(case)), case)?);
         }
         let (otherwise, way) = (tree.child("else").or(tree.child("otherwise")), branch(split, Branch::Otherwise));
@@ -216,11 +224,7 @@ impl<'t> Translator<'t> {
     fn pick(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
         let split = self.add(way, New::of("eventBasedGateway", tree, tree.get("name").unwrap_or_default()));
         let mut ends = Vec::new();
-        for event in &tree.children {
-            if !matches!(event.name, "onMessage" | "onAlarm") {
-                self.leave_out(event);
-                continue;
-            }
+        for event in self.branches(tree, ["onMessage", "onAlarm"]) {
             let caught =
                 self.event(branch(split, Branch::Free), New::of("intermediateCatchEvent", event, label(event)));
             ends.push(self.contents(after(caught), event)?);

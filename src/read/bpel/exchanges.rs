@@ -8,6 +8,7 @@ use crate::model::{DefectKind, Exchange, ExchangeKind, PartnerLink, PortName};
 use crate::read::tree::{Tree, local};
 use crate::read::wsdl::{Operation, Wsdl};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 const MISDECLARED: DefectKind = DefectKind::Misdeclared;
 
@@ -20,16 +21,22 @@ pub fn takes_reply(activity: &Tree) -> bool {
     activity.name == "invoke" && (activity.get("outputVariable").is_some() || activity.child("fromParts").is_some())
 }
 
+/// Only these declare anything. Others may have any number of children, which would all be searched.
+fn is_scope(tree: &Tree) -> bool {
+    matches!(tree.name, "process" | "scope")
+}
+
 fn role_of(activity: &Tree) -> &'static str {
     if activity.name == "invoke" { "partnerRole" } else { "myRole" }
 }
 
 /// `around` is the process, and the scopes down to the activity.
 fn link_of<'t>(activity: &Tree, around: &[&'t Tree<'t>]) -> Option<&'t Tree<'t>> {
-    let declared =
-        |scope: &&'t Tree<'t>| scope.listed("partnerLinks", "partnerLink").chain(scope.listed("partners", "partner"));
-    let partner = Some(partner_of(activity));
-    around.iter().rev().flat_map(declared).find(|link| link.get("name") == partner)
+    let partner = partner_of(activity);
+    let declared = |scope: &&'t Tree<'t>| {
+        scope.declaration("partnerLink", partner).or_else(|| scope.declaration("partner", partner))
+    };
+    around.iter().rev().filter(|outer| is_scope(outer)).find_map(declared)
 }
 
 /// By the WSDL, or else as the activity says.
@@ -42,8 +49,21 @@ fn port_type_by<'t>(link: Option<&Tree>, activity: &'t Tree<'t>, wsdl: &'t Wsdl)
     link.and_then(by_role).or_else(|| activity.get("portType"))
 }
 
-fn role_name(link: &Tree, role: &str) -> Option<PortName> {
-    Some(PortName { written: [link.get("partnerLinkType")?, "#", link.get(role)?].concat().into(), within: None })
+/// Adds the name that `parts` spell, unless it is known.
+fn note_port<const N: usize>(known: &mut Vec<PortName>, parts: [&str; N], within: Option<&str>) {
+    let is_same = |it: &PortName| {
+        parts.iter().try_fold(&*it.written, |rest, part| rest.strip_prefix(part)) == Some("")
+            && it.within.as_deref() == within
+    };
+    if !known.iter().any(is_same) {
+        known.push(PortName { written: parts.concat().into(), within: within.map(Into::into) });
+    }
+}
+
+fn note_role(known: &mut Vec<PortName>, link: &Tree, role: &str) {
+    if let Some((link_type, role)) = link.get("partnerLinkType").zip(link.get(role)) {
+        note_port(known, [link_type, "#", role], None);
+    }
 }
 
 impl<'t> Translator<'t> {
@@ -58,11 +78,12 @@ impl<'t> Translator<'t> {
 
     pub(super) fn declare(&mut self, scope: &'t Tree<'t>) {
         for link in scope.listed("partnerLinks", "partnerLink") {
-            self.partner_link(link.get("name").unwrap_or_default()).offers.extend(role_name(link, "myRole"));
+            note_role(&mut self.partner_link(link.get("name").unwrap_or_default()).offers, link, "myRole");
         }
         for (list, item) in [("variables", "variable"), ("partnerLinks", "partnerLink")] {
-            let mut names = FxHashSet::default();
-            for twice in scope.listed(list, item).filter(|it| !names.insert(it.get("name"))) {
+            let mut named: SmallVec<_, 8> = scope.listed(list, item).map(|it| (it.get("name"), it)).collect();
+            named.sort_by_key(|(name, _)| name.map(|name| (name.len(), name)));
+            for [_, (_, twice)] in named.array_windows().filter(|[one, other]| one.0 == other.0) {
                 let message = format!("the {item} {} is declared twice", label(twice));
                 self.report(MISDECLARED, twice, message, "give each a name of its own");
             }
@@ -75,12 +96,13 @@ impl<'t> Translator<'t> {
             "onEvent" if outer.get("variable") == Some(variable) => Some(outer),
             "onEvent" => outer.listed("fromParts", "fromPart").find(|part| part.get("toVariable") == Some(variable)),
             "forEach" if outer.get("counterName") == Some(variable) => Some(outer),
-            _ => outer.listed("variables", "variable").find(|declared| declared.get("name") == Some(variable)),
+            _ if is_scope(outer) => outer.declaration("variable", variable),
+            _ => None,
         })
     }
 
     pub(super) fn check_variables(&mut self, tree: &Tree) {
-        for (name, variable) in &tree.attributes {
+        for (name, variable) in tree.attributes {
             let names_one = matches!(*name, "variable" | "inputVariable" | "outputVariable" | "faultVariable");
             if names_one && !variable.is_empty() && self.declaration_of(variable).is_none() {
                 self.report(
@@ -148,14 +170,11 @@ impl<'t> Translator<'t> {
             "reply" => ExchangeKind::Reply { fault: tree.get("faultName").map(|it| local(it).into()) },
             _ => ExchangeKind::Receive { starts: self.around.last().is_some_and(|outer| creates(outer)) },
         };
-        let names = [
-            link.and_then(|link| role_name(link, role_of(tree))),
-            tree.get("portType").map(|written| PortName { written: written.into(), within: None }),
-            Some(PortName { written: ["#", name].concat().into(), within: Some(port_type.unwrap_or_default().into()) }),
-        ];
         let own = self.partner_link(partner);
         let known = if kind.invokes() { &mut own.needs } else { &mut own.offers };
-        names.into_iter().flatten().for_each(|name| known.extend((!known.contains(&name)).then_some(name)));
+        link.into_iter().for_each(|link| note_role(known, link, role_of(tree)));
+        tree.get("portType").into_iter().for_each(|written| note_port(known, [written], None));
+        note_port(known, ["#", name], Some(port_type.unwrap_or_default()));
 
         if new.tag.ends_with("Task") && !creates(tree) {
             new = self.with_faults(new, declared.filter(|_| kind.invokes()));
@@ -164,15 +183,17 @@ impl<'t> Translator<'t> {
             new.tag = "serviceTask";
         }
         if self.is_detailed {
-            new = self.with_answers(new).with("bpel:partner", partner).with("bpel:operation", name);
+            new.set("bpel:answers", &self.answers(tree));
             for (name, value) in [
+                ("bpel:partner", Some(partner)),
+                ("bpel:operation", Some(name)),
                 ("bpel:portType", port_type.map(local)),
                 ("bpel:fault", tree.get("faultName").map(local)),
                 ("bpel:variable", tree.get("variable")),
                 ("bpel:inputVariable", tree.get("inputVariable")),
                 ("bpel:outputVariable", tree.get("outputVariable")),
             ] {
-                new = new.with(name, value.unwrap_or_default());
+                new.set(name, value.unwrap_or_default());
             }
         }
         let node = self.add(way, new);

@@ -24,6 +24,7 @@ use super::wsdl::{Depth, Imports, Wsdl};
 use super::xml::{Result, Tag, Xml};
 use super::{Extent, Limits, ReadError};
 use crate::model::{Defect, DefectKind, Element, Model, NodeId, PartnerLink};
+use bumpalo::Bump;
 use compensation::{Stoppable, Undo};
 use faults::Frame;
 use links::Links;
@@ -36,6 +37,9 @@ const NAMESPACES: [&str; 4] = [
     "http://schemas.xmlsoap.org/ws/2004/03/business-process/",
     "http://schemas.xmlsoap.org/ws/2003/03/business-process/",
 ];
+
+/// Most processes take fewer bytes as a tree.
+const USUAL_ARENA: usize = 12_000;
 
 /// Stands for an expression that is left out, and can have any value.
 const OPAQUE: &str = "opaque";
@@ -105,21 +109,19 @@ fn expression<'t>(tree: &'t Tree, name: &str) -> Option<&'t str> {
 
 /// Translates, and gives the result to `finish`.
 fn translate<'a, T>(
-    (xml, root): (Xml<'a>, Tag<'a>),
+    opened: (Xml<'a>, Tag<'a>),
     limits: &Limits,
     imports: Option<Imports>,
     (extent, wants_text): (Extent, bool),
     finish: impl FnOnce(Translator, &Tree) -> T,
 ) -> Result<T> {
-    let namespace = xml.namespace(&root).unwrap_or("no namespace");
+    let (is_detailed, arena) = (extent == Extent::Attributes, Bump::with_capacity(USUAL_ARENA));
+    let process = &Tree::from_root(opened, if is_detailed { GRAMMAR } else { FLOW_GRAMMAR }, &arena)?;
+    let namespace = process.namespace(&[]).unwrap_or("no namespace");
     if !NAMESPACES.contains(&namespace) {
-        return Err(xml.error_at(
-            &root,
-            format!("neither BPMN 2.0 nor BPEL: <process> is in {namespace}, not in {}", NAMESPACES[0]),
-        ));
+        let cause = format!("neither BPMN 2.0 nor BPEL: <process> is in {namespace}, not in {}", NAMESPACES[0]);
+        return Err(refusal(process, cause));
     }
-    let is_detailed = extent == Extent::Attributes;
-    let process = &Tree::from_root(xml, &root, if is_detailed { GRAMMAR } else { FLOW_GRAMMAR })?;
     let wsdl = imports.map(|imports| Wsdl::of(process, imports, limits, Depth::Operations)).unwrap_or_default();
     // They matter only beside the faults that a WSDL declares.
     let throws = process.descendants().take_while(|_| !wsdl.port_types.is_empty()).filter(|it| it.name == "throw");

@@ -58,12 +58,22 @@ impl<'a> New<'a> {
         Self { role, ..Self::of(tag, at, "") }
     }
 
+    #[inline]
     pub fn with(mut self, name: &'static str, value: &str) -> Self {
-        if !value.trim().is_empty() {
-            self.attributes.reserve(if self.attributes.is_empty() { 8 } else { 1 });
-            self.attributes.push((name.into(), value.trim().into()));
-        }
+        self.set(name, value);
         self
+    }
+
+    /// Unless the value is empty.
+    #[inline]
+    pub fn set(&mut self, name: &'static str, value: &str) {
+        let value = value.trim_ascii();
+        if !value.is_empty() {
+            if self.attributes.is_empty() {
+                self.attributes = Vec::with_capacity(8);
+            }
+            self.attributes.push((name.into(), value.into()));
+        }
     }
 
     pub fn holding(self, holding: Holding<'a>) -> Self {

@@ -94,7 +94,7 @@ impl<'t> Translator<'t> {
             New { role, ..New::of("subProcess", scope, name.unwrap_or_default()) },
             |own, way| {
                 let way = inside(own, way)?;
-                let mut handlers = events.into_iter().flat_map(|events| &events.children).filter(|it| it.is_native);
+                let mut handlers = events.into_iter().flat_map(|events| events.children).filter(|it| it.is_native);
                 handlers.try_for_each(|handler| own.repeating(|own| own.event_handler(handler))).map(|()| way)
             },
         )?;

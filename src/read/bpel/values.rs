@@ -4,7 +4,7 @@ use super::Translator;
 use super::activities::is_activity;
 use super::node::New;
 use crate::read::tree::Tree;
-use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 /// The value of an expression that is a string or a number.
 pub fn constant(expression: &str) -> Option<&str> {
@@ -13,22 +13,58 @@ pub fn constant(expression: &str) -> Option<&str> {
     quoted('\'').or_else(|| quoted('"')).or(text.parse::<f64>().is_ok().then_some(text))
 }
 
-/// `variable` or `variable.part`, and whether the `from` or `to` means all of that.
-fn place(end: &Tree) -> Option<(String, bool)> {
+/// A variable, and perhaps one of its parts.
+type Place<'t> = (&'t str, Option<&'t str>);
+
+/// And whether the `from` or `to` means all of that.
+fn place<'t>(end: &Tree<'t>) -> Option<(Place<'t>, bool)> {
     if let Some(variable) = end.get("variable") {
         let is_whole = end.child("query").is_none() && end.get("query").or(end.get("property")).is_none();
-        return Some(([Some(variable), end.get("part")].into_iter().flatten().collect::<Vec<_>>().join("."), is_whole));
+        return Some(((variable, end.get("part")), is_whole));
     }
     let text = end.text.trim().strip_prefix('$')?;
-    let length = text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).unwrap_or(text.len());
-    Some((text[..length].to_owned(), length == text.len()))
+    let length = text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).unwrap_or(text.len());
+    let place = text[..length].split_once('.').map(|(variable, part)| (variable, Some(part)));
+    Some((place.unwrap_or((&text[..length], None)), length == text.len()))
+}
+
+/// `from>to` for each copy of one variable or part into another, unless the assign also writes its
+/// source, or writes its target again.
+fn plain_copies(assign: &Tree) -> String {
+    let whole = |end| place(end).filter(|(_, is_whole)| *is_whole).map(|(place, _)| place);
+    let candidates = copies(assign).zip(0..).filter_map(|((from, to), at)| Some((at, [whole(from)?, whole(to)?])));
+    let (mut candidates, mut text) = (candidates.peekable(), String::new());
+    if candidates.peek().is_none() {
+        return text;
+    }
+    // Sorted, so that the last copy into a place is the last of its run.
+    let mut targets: SmallVec<_, 8> =
+        copies(assign).zip(0..).filter_map(|((_, to), at)| Some((place(to)?.0, at))).collect();
+    targets.sort_unstable();
+    let last_into = |place: Place| {
+        targets[..targets.partition_point(|it| it.0 <= place)].last().filter(|it| it.0 == place).map(|it| it.1)
+    };
+    let into_variable = |name: &str| {
+        let rest = &targets[targets.partition_point(|it| it.0.0 < name)..];
+        &rest[..rest.partition_point(|it| it.0.0 == name)]
+    };
+    for (at, [from, to]) in candidates {
+        let is_last = last_into(to).max(last_into((to.0, None))) == Some(at)
+            && (to.1.is_some() || into_variable(to.0).iter().all(|it| it.1 <= at));
+        if is_last && into_variable(from.0).is_empty() {
+            for ((variable, part), after) in [(from, ">"), (to, " ")] {
+                text.extend([variable, part.map_or("", |_| "."), part.unwrap_or_default(), after]);
+            }
+        }
+    }
+    text
 }
 
 /// The texts in a `from`, if it is a constant or a literal.
 fn constants<'t>(from: &'t Tree) -> Option<Vec<&'t str>> {
     match from.children.first().filter(|child| child.name != "query") {
         Some(literal) => Some(literal.descendants().map(|it| it.text.trim()).filter(|text| !text.is_empty()).collect()),
-        None => constant(from.get("expression").unwrap_or(&from.text)).map(|value| vec![value]),
+        None => constant(from.get("expression").unwrap_or(from.text)).map(|value| vec![value]),
     }
 }
 
@@ -37,40 +73,26 @@ fn copies<'t>(assign: &'t Tree<'t>) -> impl Iterator<Item = (&'t Tree<'t>, &'t T
 }
 
 impl<'t> Translator<'t> {
-    /// With `from>to` for each copy of one variable or part into another, unless the assign also
-    /// writes its source, or writes its target again.
     pub(super) fn with_copies<'n>(&mut self, new: New<'n>) -> New<'n> {
         copies(new.at).flat_map(<[_; 2]>::from).for_each(|end| self.check_variables(end));
-        let whole = |end| place(end).filter(|(_, is_whole)| *is_whole).map(|(name, _)| name);
-        let all = Vec::from_iter(copies(new.at).take_while(|_| self.is_detailed));
-        let targets = Vec::from_iter(all.iter().map(|(_, to)| place(to).unwrap_or_default().0));
-        let variable = |place: &str| place.split_once('.').map_or(place, |(variable, _)| variable).to_owned();
-        // The last copy into each place, and into any part of each variable.
-        let into_place: FxHashMap<_, _> = targets.iter().zip(0..).collect();
-        let into_variable: FxHashMap<_, _> = targets.iter().map(|it| variable(it)).zip(0..).collect();
-        let plain = all.iter().zip(0..).filter_map(|((from, to), at)| {
-            let (from, to) = (whole(from)?, whole(to)?);
-            let last = into_variable.get(&to).max(into_place.get(&to)).max(into_place.get(&variable(&to)));
-            (last == Some(&at) && !into_variable.contains_key(&variable(&from))).then(|| format!("{from}>{to}"))
-        });
-        let plain: Vec<_> = plain.collect();
-        if plain.is_empty() { new } else { new.with("bpel:copies", &plain.join(" ")) }
+        let assign = new.at;
+        if self.is_detailed { new.with("bpel:copies", &plain_copies(assign)) } else { new }
     }
 
-    /// With the values of a reply, each on a line, if the assign before it fills it with constants only.
-    pub(super) fn with_answers<'n>(&self, new: New<'n>) -> New<'n> {
+    /// The values of a reply, each on a line, if the assign before it fills it with constants only.
+    pub(super) fn answers(&self, reply: &Tree) -> String {
         let answers = || {
-            let (reply, variable) = (new.at, new.at.get("variable").filter(|_| new.at.name == "reply")?);
+            let variable = (reply.name == "reply").then(|| reply.get("variable"))??;
             let sequence = self.around.iter().rev().nth(1).filter(|outer| outer.name == "sequence")?;
             let place_of_reply = sequence.children.partition_point(|child| child.position < reply.position);
             let assign = sequence.children[..place_of_reply].iter().rfind(|child| is_activity(child))?;
-            let is_filled = |to| place(to).is_some_and(|(name, _)| name.split('.').next() == Some(variable));
+            let is_filled = |to| place(to).is_some_and(|((name, _), _)| name == variable);
             let values: Vec<_> = copies(assign)
                 .filter(|(_, to)| is_filled(to))
                 .map(|(from, _)| constants(from))
                 .collect::<Option<_>>()?;
-            Some(values.concat().join("\n")).filter(|all| !all.is_empty())
+            Some(values.concat().join("\n"))
         };
-        answers().into_iter().fold(new, |new, answers| new.with("bpel:answers", &answers))
+        answers().unwrap_or_default()
     }
 }

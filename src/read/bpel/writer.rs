@@ -11,6 +11,7 @@ use crate::read::Extent;
 use crate::read::bpmn::vocabulary::{may_be_none, node_kind};
 use crate::read::bpmn::{faults, join_condition};
 use crate::read::tree::Tree;
+use compact_str::CompactString;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 use xxhash_rust::xxh3::xxh3_64;
@@ -45,6 +46,11 @@ pub fn after<'t>(from: Id) -> Option<Way<'t>> {
 
 pub fn branch(from: Id, branch: Branch) -> Option<Way> {
     Some(Way { from, branch })
+}
+
+fn push_number(id: &mut CompactString, separator: char, number: usize) {
+    id.push(separator);
+    id.push_str(number.format_into(&mut core::fmt::NumBuffer::new()));
 }
 
 pub struct Writer {
@@ -84,11 +90,11 @@ impl Writer {
     }
 
     /// Like the `wish`, and made of what every modeller takes. A flow's id has a dot, which no other has.
-    fn fresh_id(&mut self, wish: &[&str]) -> String {
-        let mut id = String::with_capacity(wish.iter().map(|part| part.len()).sum());
+    fn fresh_id(&mut self, wish: &[&str]) -> CompactString {
+        let mut id = CompactString::default();
         for part in wish {
             let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-            match part.bytes().all(|byte| is_plain(byte.into())) {
+            match part.bytes().fold(true, |all, byte| all & is_plain(byte.into())) {
                 true => id.push_str(part),
                 false => id.extend(part.chars().map(|c| if is_plain(c) { c } else { '_' })),
             }
@@ -99,7 +105,8 @@ impl Writer {
         let (stem, length) = (xxh3_64(id.as_bytes()), id.len());
         let mut tried = stem;
         while self.ids.contains_key(&tried) {
-            id = format!("{}-{}", &id[..length], self.ids.entry(stem).and_modify(|count| *count += 1).or_default());
+            id.truncate(length);
+            push_number(&mut id, '-', *self.ids.entry(stem).and_modify(|count| *count += 1).or_default());
             tried = xxh3_64(id.as_bytes());
         }
         self.ids.insert(tried, 1);
@@ -110,11 +117,11 @@ impl Writer {
     pub fn error(&mut self, name: &str) -> String {
         let id = self.fresh_id(&[ERROR, name]);
         self.text.iter_mut().for_each(|text| text.error(&id));
-        id
+        id.into()
     }
 
     /// The node that BPMN's reader would make of it.
-    fn node(&self, id: String, new: &New) -> Node {
+    fn node(&self, id: &str, new: &New) -> Node {
         let has = |name: &str| new.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| &**value);
         let kind = match node_kind(new.tag) {
             Some(Kind::SubProcess(_)) if has("triggeredByEvent").is_some() => Kind::SubProcess(SubProcessKind::Event),
@@ -155,7 +162,7 @@ impl Writer {
     fn begin(&mut self, way: Option<Way>, mut new: New, is_open: bool) -> Id {
         let own = new.at.get("name").or_else(|| new.at.get("operation")).unwrap_or(new.at.name);
         let id = if new.role.is_empty() { self.fresh_id(&[own]) } else { self.fresh_id(&[own, "_", new.role]) };
-        let node = self.model.add_node(self.node(id, &new));
+        let node = self.model.add_node(self.node(&id, &new));
         new.host.inspect(|&host| self.model.graph[host].boundary_events.push(node));
         self.connect(way, node);
         let (model, id) = (&self.model, &*self.model[node].element.id);
@@ -163,12 +170,14 @@ impl Writer {
             Arc::make_mut(&mut self.pool).id = [id, ".pool"].concat().into();
         }
         if self.extent == Extent::Attributes {
-            let (label, default) = (new.label, new.has_default.then(|| [id, ".otherwise"].concat()));
-            let host = new.host.map_or("", |host| &model[host].element.id);
-            new = new.with("name", label).with("default", &default.unwrap_or_default()).with("attachedToRef", host);
+            new.set("name", new.label);
+            if new.has_default {
+                new.set("default", &[id, ".otherwise"].concat());
+            }
+            new.set("attachedToRef", new.host.map_or("", |host| &model[host].element.id));
             self.text.iter_mut().for_each(|text| text.node(self.scopes.len(), (id, &new), is_open, model));
             if let Holding::Timer(tag, time) = new.holding {
-                new = new.with(tag, time);
+                new.set(tag, time);
             }
         }
         if self.extent > Extent::Flow {
@@ -203,12 +212,13 @@ impl Writer {
     pub fn connect(&mut self, way: Option<Way>, to: Id) {
         let Some(Way { from, branch }) = way else { return };
         let [source, target] = [from, to].map(|end| &*self.model[end].element);
-        let id = match branch {
-            Branch::Only => [&source.id, ".next"].concat(),
-            Branch::Otherwise => [&source.id, ".otherwise"].concat(),
+        let mut id = CompactString::new(&source.id);
+        match branch {
+            Branch::Only => id.push_str(".next"),
+            Branch::Otherwise => id.push_str(".otherwise"),
             // Several branches can be empty, and lead to one node.
-            _ => format!("{}.{}", source.id, self.branches.entry(from).and_modify(|count| *count += 1).or_insert(1)),
-        };
+            _ => push_number(&mut id, '.', *self.branches.entry(from).and_modify(|count| *count += 1).or_insert(1)),
+        }
         let condition = if let Branch::If(condition) = branch { Some(collapse_whitespace(condition)) } else { None };
         let (kind, label) = match (branch, condition.as_deref()) {
             (Branch::Otherwise, _) => (FlowKind::Default, "otherwise"),
@@ -218,7 +228,7 @@ impl Writer {
             (_, Some(short)) => (FlowKind::Conditional, short),
             (_, None) => (FlowKind::Unconditional, ""),
         };
-        let flow = Element::new(id, label, "sequence flow", source.position);
+        let flow = Element::new(&*id, label, "sequence flow", source.position);
         if let Some(text) = &mut self.text {
             text.flow(self.scopes.len(), &flow, [&source.id, &target.id], condition.as_deref());
         }

@@ -118,8 +118,8 @@ impl Wsdl {
             };
             let mut read = |bytes: Vec<u8>| {
                 if contents.insert(xxhash_rust::xxh3::xxh3_128(&bytes)) {
-                    let text = decode(&bytes)?;
-                    let definitions = Tree::read(&text, limits, grammar)?;
+                    let (text, arena) = (decode(&bytes)?, bumpalo::Bump::new());
+                    let definitions = Tree::read(&text, limits, grammar, &arena)?;
                     namespaces.extend(definitions.get("targetNamespace").map(str::to_owned));
                     let imported = wsdl.add(&definitions, &location);
                     waiting.extend(imported.into_iter().filter(|it| depth == Depth::All || !it.ends_with(".xsd")));
@@ -151,7 +151,7 @@ impl Wsdl {
             imported.extend(schema.children.iter().filter_map(|child| child.get("schemaLocation")));
             self.schemas.add(schema);
         }
-        for tree in &root.children {
+        for tree in root.children {
             match tree.name {
                 "portType" => {
                     let operation = |operation: &Tree| {

@@ -103,7 +103,7 @@ impl<'a> Walk<'a> {
 
 impl Schemas {
     pub fn add(&mut self, schema: &Tree) {
-        for tree in &schema.children {
+        for tree in schema.children {
             if let Some((sort, name)) = sort_of(tree.name).zip(tree.get("name")) {
                 let name = qualified(schema.get("targetNamespace").unwrap_or(""), name);
                 self.0.insert((sort, name), Member { is_optional: false, ..member(tree, false) });

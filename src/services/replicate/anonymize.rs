@@ -4,6 +4,7 @@ use crate::model::Label;
 use crate::read::tree::{Grammar, Tree};
 use crate::read::{Limits, WrittenTime};
 use aho_corasick::{AhoCorasick, MatchKind};
+use bumpalo::Bump;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -105,29 +106,29 @@ impl Pseudonyms {
 
     /// An engine keeps an object as JSON or XML in a string.
     fn serialized(&mut self, text: &mut String, field: Option<usize>) {
-        let (mut object, tree) =
-            (text.parse().unwrap_or(Value::Null), Tree::read(text, &Limits::default(), Grammar::PLAIN));
-        let mut replaced = String::new();
+        let (mut object, arena, mut replaced) = (text.parse().unwrap_or(Value::Null), Bump::new(), String::new());
         if object.is_object() || object.is_array() {
             self.json(&mut object, field);
             replaced = object.to_string();
-        } else if let Ok(mut tree) = tree {
-            self.xml(&mut tree, field);
-            tree.write(&[], &mut replaced);
+        } else if let Ok(tree) = Tree::read(text, &Limits::default(), Grammar::PLAIN, &arena) {
+            self.xml(&tree, field, &arena).write(&[], &mut replaced);
         } else {
             replaced = self.text(text, field);
         }
         *text = replaced;
     }
 
-    pub(super) fn xml(&mut self, tree: &mut Tree, field: Option<usize>) {
-        let field = self.field(tree.name, field);
-        for (name, value) in tree.attributes.iter_mut().filter(|(name, _)| super::is_data(name)) {
+    pub(super) fn xml<'a>(&mut self, tree: &Tree<'a>, field: Option<usize>, arena: &'a Bump) -> Tree<'a> {
+        let (field, attributes) = (self.field(tree.name, field), arena.alloc_slice_copy(tree.attributes));
+        for (name, value) in attributes.iter_mut().filter(|(name, _)| super::is_data(name)) {
             let field = self.field(name, field);
-            *value = self.text(value, field).into();
+            *value = arena.alloc_str(&self.text(value, field));
         }
-        tree.text = self.text(&tree.text, field).into();
-        tree.children.iter_mut().for_each(|child| self.xml(child, field));
+        let mut replaced = *tree;
+        (replaced.attributes, replaced.text) = (attributes, arena.alloc_str(&self.text(tree.text, field)));
+        replaced.children =
+            arena.alloc_slice_fill_iter(tree.children.iter().map(|child| self.xml(child, field, arena)));
+        replaced
     }
 
     /// Calls `visit` once to learn the values, and once to replace them. A field that is not met is an error.

@@ -3,6 +3,7 @@
 use super::Pseudonyms;
 use crate::read::tree::Tree;
 use crate::read::wsdl::{Operation, Wsdl};
+use bumpalo::Bump;
 
 /// The parts of a message, each with the elements that were around it.
 pub type Message<'t> = Vec<(Tree<'t>, Vec<Tree<'t>>)>;
@@ -29,6 +30,8 @@ pub struct Call<'t> {
 pub struct Conversation<'t> {
     pub(super) process: &'t Tree<'t>,
     pub(super) wsdl: &'t Wsdl,
+    /// It holds the messages.
+    pub(super) arena: &'t Bump,
     pub(super) case: String,
     pub(super) calls: Vec<Call<'t>>,
 }
@@ -43,7 +46,7 @@ impl Conversation<'_> {
                 } else {
                     &mut []
                 };
-                request.iter_mut().chain(answer).for_each(|(part, _)| pseudonyms.xml(part, None));
+                request.iter_mut().chain(answer).for_each(|(part, _)| *part = pseudonyms.xml(part, None, self.arena));
             }
         })
     }

@@ -32,7 +32,7 @@ fn expect<'t>(elements: impl Iterator<Item = &'t Tree<'t>>, path: &str, conditio
         }
         conditions.extend(element.children.is_empty().then(|| match element.text.trim() {
             "" => (format!("count({path}[not(*)][normalize-space()=''])"), "1".to_owned()),
-            _ => (path.clone(), literal(&element.text)),
+            _ => (path.clone(), literal(element.text)),
         }));
         expect(element.children.iter(), &format!("{path}/"), conditions);
     }

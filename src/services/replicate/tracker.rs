@@ -10,6 +10,7 @@ use crate::model::Position;
 use crate::read::tree::{Tree, local};
 use crate::read::wsdl::Wsdl;
 use crate::read::{Limits, bpel};
+use bumpalo::Bump;
 use rustc_hash::FxHashMap;
 
 const TYPE: [&str; 6] = ["eventtype", "type", "event", "eventname", "lifecycle", "state"];
@@ -112,7 +113,7 @@ impl<'t> Tracker<'t> {
 
     fn parts(&self, record: &'t Record, kind: Option<&str>, part: Option<&'t str>) -> Result<Message<'t>> {
         let declared = kind.and_then(|kind| self.conversation.wsdl.messages.get(kind)).map_or(&[][..], Vec::as_slice);
-        parts(record, declared, part, self.limits)
+        parts(record, declared, part, self.limits, self.conversation.arena)
     }
 
     fn call(&self, record: &Record, place: &Place<'t>) -> Result<Call<'t>> {
@@ -310,6 +311,7 @@ impl<'t> Conversation<'t> {
         wsdl: &'t Wsdl,
         (case, records): (&str, &'t [Record]),
         limits: &'t Limits,
+        arena: &'t Bump,
     ) -> Result<Self> {
         if records.iter().all(|record| happening(record) == Happening::Other || record.get(&ELEMENT).is_none()) {
             return Err(LogError::whole(
@@ -327,7 +329,7 @@ impl<'t> Conversation<'t> {
         {
             records.reverse();
         }
-        let conversation = Self { process, wsdl, case: case.to_owned(), calls: Vec::new() };
+        let conversation = Self { process, wsdl, arena, case: case.to_owned(), calls: Vec::new() };
         let (values, running, receiving, faulted, completed) = Default::default();
         let mut tracker = Tracker { conversation, limits, values, now: 0, running, receiving, faulted, completed };
         for (now, (_, record)) in (1..).zip(records) {

@@ -4,8 +4,9 @@ use super::Result;
 use super::conversation::Message;
 use crate::log::{LogError, Record};
 use crate::read::Limits;
-use crate::read::tree::{Grammar, Tree, local};
+use crate::read::tree::{Grammar, Tree, kept, local};
 use crate::read::wsdl::Part;
+use bumpalo::Bump;
 
 pub const DATA: [&str; 3] = ["data", "value", "variablevalue"];
 
@@ -15,6 +16,7 @@ pub fn parts<'t>(
     declared: &'t [Part],
     part: Option<&'t str>,
     limits: &Limits,
+    arena: &'t Bump,
 ) -> Result<Message<'t>> {
     let find = |name: Option<&str>| declared.iter().find(|it| Some(&*it.name) == name);
     let refused = |cause: String| LogError::at(record.line, format!("this value cannot become a message: {cause}"));
@@ -30,9 +32,9 @@ pub fn parts<'t>(
             .element
             .as_deref()
             .map_or(Ok(&*part.name), |element| Err(refused(format!("it is not the element {}", local(element)))))?;
-        return Ok(vec![(Tree::leaf(name, text), Vec::new())]);
+        return Ok(vec![(Tree::leaf(name, kept(text, arena)), Vec::new())]);
     };
-    let root = Tree::read(xml, limits, Grammar::PLAIN).map_err(|error| refused(error.cause))?;
+    let root = Tree::read(xml, limits, Grammar::PLAIN, arena).map_err(|error| refused(error.cause))?;
     if let Some(mixed) = root.descendants().find(|it| !it.children.is_empty() && !it.text.trim().is_empty()) {
         return Err(refused(format!("<{}> has both text and elements", mixed.name)));
     }
@@ -43,21 +45,18 @@ pub fn parts<'t>(
     } else if is_element || root.children.is_empty() || !root.children.iter().all(|child| part_of(child).is_some()) {
         return Ok(vec![(root, Vec::new())]);
     }
-    let mut outer = root;
-    let unwrapped = std::mem::take(&mut outer.children).into_iter().flat_map(|mut wrapper| match part_of(&wrapper) {
+    let unwrapped = root.children.iter().copied().flat_map(|mut wrapper| match part_of(&wrapper) {
         Some(part) if part.element.is_none() => {
-            wrapper.attributes.retain(|(name, _)| wrapper.name != "part" || *name != "name");
-            vec![(wrapper.renamed(&part.name), vec![outer.clone()])]
+            let own = wrapper.attributes.iter().filter(|(name, _)| wrapper.name != "part" || *name != "name");
+            wrapper.attributes = arena.alloc_slice_copy(&Vec::from_iter(own.copied()));
+            vec![(wrapper.renamed(&part.name), vec![root])]
         }
         Some(part)
             if part.element.as_deref().map(local) == Some(wrapper.name) && wrapper.child(wrapper.name).is_none() =>
         {
-            vec![(wrapper, vec![outer.clone()])]
+            vec![(wrapper, vec![root])]
         }
-        _ => std::mem::take(&mut wrapper.children)
-            .into_iter()
-            .map(|it| (it, vec![outer.clone(), wrapper.clone()]))
-            .collect(),
+        _ => wrapper.children.iter().map(|&it| (it, vec![root, wrapper])).collect(),
     });
     Ok(unwrapped.collect())
 }

@@ -23,7 +23,7 @@ fn steps_of(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> 
         let least = exact.filter(|_| !is_concurrent).unwrap_or(0);
         return Vec::from_iter(exact.or_else(|| alarm(model, node)).map(|most| Step::Delay { least, most }));
     };
-    let operation = &exchange.operation;
+    let operation = Box::<str>::from(&*exchange.operation);
     let receive = |is_reply, within| Step::Receive { operation: operation.clone(), is_reply, value: None, within };
     match exchange.kind {
         ExchangeKind::Notify => vec![Step::Send(operation.clone())],

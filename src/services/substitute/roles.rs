@@ -70,10 +70,10 @@ impl Roles {
             let exchange = model.exchange(node)?;
             let values = model.attribute(node, "answers").into_iter().flat_map(str::lines).map(str::to_owned).collect();
             let sends = |is_reply, fault| {
-                Role::Sends(Sent { operation: Some(exchange.operation.clone()), is_reply, fault, values })
+                Role::Sends(Sent { operation: Some((*exchange.operation).into()), is_reply, fault, values })
             };
             Some(match (&exchange.kind, clients.contains(&&exchange.partner)) {
-                (ExchangeKind::Receive { .. }, true) => Role::Receives(exchange.operation.clone()),
+                (ExchangeKind::Receive { .. }, true) => Role::Receives((*exchange.operation).into()),
                 (ExchangeKind::Receive { starts: true }, false) => Role::Blocked,
                 (_, false) => Role::Inner,
                 (ExchangeKind::Reply { fault }, true) => sends(true, fault.clone()),
