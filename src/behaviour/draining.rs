@@ -43,7 +43,8 @@ impl Graph {
                     progressing.insert(state);
                 }
             }
-            let remaining = self.attract(progressing, |edge| spares[edge.step as usize]);
+            let is_allowed = |edge: &Edge| spares[edge.step as usize];
+            let remaining = self.prune(self.attract(progressing, is_allowed), certain, is_allowed);
             if remaining == draining {
                 return draining;
             }
@@ -63,6 +64,22 @@ impl Graph {
                 let leads_in = |outcomes: &[Edge]| is_allowed(&outcomes[0]) && all_lie_in(outcomes, &set);
                 if !set.contains(earlier as usize) && self.choices(earlier).any(leads_in) {
                     set.insert(earlier as usize);
+                    stack.push(earlier);
+                }
+            }
+        }
+        set
+    }
+
+    /// Drops the states that are not `certain` and have no allowed step that stays in the set. Each round of
+    /// [`Self::drain`] would drop only the last of a row of them.
+    fn prune(&self, mut set: FixedBitSet, certain: &FixedBitSet, is_allowed: impl Fn(&Edge) -> bool) -> FixedBitSet {
+        let mut stack: Vec<StateId> = set.zeroes().map(|state| state as StateId).collect();
+        while let Some(state) = stack.pop() {
+            for &earlier in &self.predecessors()[state] {
+                let (at, stays) = (earlier as usize, |outcomes: &[Edge]| is_allowed(&outcomes[0]) && all_lie_in(outcomes, &set));
+                if set.contains(at) && !certain.contains(at) && !self.choices(earlier).any(stays) {
+                    set.remove(at);
                     stack.push(earlier);
                 }
             }
