@@ -26,7 +26,7 @@ pub struct ReplicateArguments {
     /// The case to replicate
     #[arg(long, value_name = "ID")]
     case: String,
-    /// Replace the values of these variables, elements and attributes, wherever they turn up
+    /// Replace the values of these elements, attributes and BPMN variables, wherever they turn up
     #[arg(long, value_name = "FIELDS", value_delimiter = ',')]
     anonymize: Vec<String>,
     /// Write the BPELUnit suite or the scenario to this file
@@ -79,7 +79,7 @@ pub fn run(arguments: &ReplicateArguments, project: &ProjectArguments) -> Result
         let inputs = [&arguments.log, &arguments.model].into_iter().chain(&arguments.variables).chain(&arguments.wsdl);
         output::protect(Some(output), inputs.map(|input| &**input))?;
     }
-    if path.is_some() && path == arguments.runner.as_deref() {
+    if path.zip(arguments.runner.clone()).is_some_and(|(path, runner)| output::refuse_among(path, [runner]).is_err()) {
         return Err(Error::Other("the scenario and the runner need a file each".to_owned()));
     }
     let model = file.load(&mut bytes, &limits, Extent::Flow)?;

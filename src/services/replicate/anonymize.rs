@@ -98,34 +98,39 @@ impl Pseudonyms {
                     members.insert(key, inner);
                 }
             }
-            Value::String(text) => self.serialized(text, field),
+            Value::String(text) => *text = self.serialized(text, field),
             _ if field.is_none() && !self.by_value.contains_key(&super::text_of(value)[..]) => {}
             _ => *value = self.text(&super::text_of(value), field).parse().unwrap_or_default(),
         }
     }
 
-    /// An engine keeps an object as JSON or XML in a string.
-    fn serialized(&mut self, text: &mut String, field: Option<usize>) {
-        let (mut object, arena, mut replaced) = (text.parse().unwrap_or(Value::Null), Bump::new(), String::new());
+    /// An engine keeps an object as JSON or XML in a string. One with nothing to replace stays as it is written.
+    fn serialized(&mut self, text: &str, field: Option<usize>) -> String {
+        let (object, arena) = (text.parse().unwrap_or(Value::Null), Bump::new());
+        let mut written = [String::new(), String::new()];
         if object.is_object() || object.is_array() {
-            self.json(&mut object, field);
-            replaced = object.to_string();
+            let mut replaced = object.clone();
+            self.json(&mut replaced, field);
+            written = [object, replaced].map(|it| it.to_string());
         } else if let Ok(tree) = Tree::read(text, &Limits::default(), Grammar::PLAIN, &arena) {
-            self.xml(&tree, field, &arena).write(&[], &mut replaced);
+            tree.write(&[], &mut written[0]);
+            self.xml(&tree, field, &arena).write(&[], &mut written[1]);
         } else {
-            replaced = self.text(text, field);
+            return self.text(text, field);
         }
-        *text = replaced;
+        // A comment is not in the tree, and may have a value too.
+        let [before, after] = written;
+        if before == after && field.is_none() && self.replaced(text, true) == text { text.to_owned() } else { after }
     }
 
     pub(super) fn xml<'a>(&mut self, tree: &Tree<'a>, field: Option<usize>, arena: &'a Bump) -> Tree<'a> {
         let (field, attributes) = (self.field(tree.name, field), arena.alloc_slice_copy(tree.attributes));
         for (name, value) in attributes.iter_mut().filter(|(name, _)| super::is_data(name)) {
             let field = self.field(name, field);
-            *value = arena.alloc_str(&self.text(value, field));
+            *value = arena.alloc_str(&self.serialized(value, field));
         }
         let mut replaced = *tree;
-        (replaced.attributes, replaced.text) = (attributes, arena.alloc_str(&self.text(tree.text, field)));
+        (replaced.attributes, replaced.text) = (attributes, arena.alloc_str(&self.serialized(tree.text, field)));
         replaced.children =
             arena.alloc_slice_fill_iter(tree.children.iter().map(|child| self.xml(child, field, arena)));
         replaced

@@ -40,7 +40,13 @@ impl Conversation<'_> {
     pub fn anonymize(&mut self, pseudonyms: Pseudonyms) -> Result<(), String> {
         pseudonyms.apply(|pseudonyms| {
             pseudonyms.free_text(&mut self.case);
-            for Call { request, answer, .. } in &mut self.calls {
+            for Call { request, answer, operation, .. } in &mut self.calls {
+                // What is not the name of a fault is the engine's text about it.
+                if let Some(Answer::Fault(name, _)) = answer
+                    && operation.fault(name).is_none()
+                {
+                    pseudonyms.free_text(name);
+                }
                 let answer = if let Some(Answer::Reply(message) | Answer::Fault(_, message)) = answer {
                     &mut message[..]
                 } else {

@@ -177,3 +177,21 @@ fn a_local_variable_that_comes_first_hides_no_other() {
     let scenario = with_changes(&changes.map(|(value, id, owner)| ("result", json!(value), id, owner)), "").to_string();
     assert!(!scenario.contains("draft") && scenario.contains("result"), "{scenario}");
 }
+
+#[test]
+fn a_chosen_value_is_in_no_fault_text_and_no_string_of_xml_or_json() {
+    let folder = samples(&["incident"]);
+    let log = r#"Case,Event Type,Referenced Element,Data,Fault
+1,Variable Changed,Var1,<Message1><iban>DE0212</iban></Message1>,
+1,Completed Successfully,/process/sequence/receive[@name='A'],,
+1,Variable Changed,Var2,"<Message2><a><![CDATA[<p><iban>FR7630</iban></p>]]></a><b>{""iban"":""NL9141""}</b><c>{ ""d"": 1 }</c></Message2>",
+1,Executing,/process/sequence/invoke[@name='B'],,
+1,Faulted,/process/sequence/invoke[@name='B'],,Account DE0212 is blocked
+"#;
+    folder.write("incident/process-log.csv", log);
+    let [plain, anonymous] = ["", " --anonymize iban"].map(|flag| folder.run(&format!("{TABLE_2}{flag}")));
+    for value in ["Account DE0212", "FR7630", "NL9141"] {
+        assert!(plain.out.contains(value) && !anonymous.out.contains(value), "{value}: {anonymous:?}");
+    }
+    anonymous.is(0, "{ &quot;d&quot;: 1 }");
+}
