@@ -4,10 +4,15 @@
 use lsp_server::{Connection, ErrorCode, Message};
 use serde_json::json;
 use std::io::{self, Write};
+use std::string::FromUtf8Error;
 use std::thread::{self, JoinHandle};
 
-/// How the library tells a bad body, after which the next message can be found, from a bad header.
-const BAD_BODY: &str = "malformed LSP payload";
+/// After such an error the next message can be found, unlike after a bad header.
+fn is_of_the_body(error: &io::Error) -> bool {
+    error
+        .get_ref()
+        .is_some_and(|cause| cause.is::<FromUtf8Error>() || cause.to_string().starts_with("malformed LSP payload"))
+}
 
 /// The reader ends with the input or at `exit`, and the writer when the connection is dropped.
 pub fn connect() -> (Connection, [JoinHandle<io::Result<()>>; 2]) {
@@ -21,7 +26,7 @@ pub fn connect() -> (Connection, [JoinHandle<io::Result<()>>; 2]) {
                         return Ok(());
                     }
                 }
-                Err(error) if error.to_string().starts_with(BAD_BODY) => refuse()?,
+                Err(error) if is_of_the_body(&error) => refuse()?,
                 end => return end.map(drop),
             }
         }
