@@ -171,7 +171,14 @@ impl ModelFile {
             "" => own
                 .with_file_name(self.name.rsplit('/').next().unwrap_or_default().replace(".bpmn20.", "."))
                 .with_extension("wsdl"),
-            _ => own.with_file_name("").join(&*decoded),
+            _ if let Some(path) = url::Url::parse(location)
+                .ok()
+                .filter(|it| it.scheme() == "file")
+                .and_then(|it| it.to_file_path().ok()) =>
+            {
+                path
+            }
+            _ => own.with_file_name("").join(decoded.replace('\\', "/")),
         }
         .clean()
     }

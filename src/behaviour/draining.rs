@@ -77,7 +77,8 @@ impl Graph {
         let mut stack: Vec<StateId> = set.zeroes().map(|state| state as StateId).collect();
         while let Some(state) = stack.pop() {
             for &earlier in &self.predecessors()[state] {
-                let (at, stays) = (earlier as usize, |outcomes: &[Edge]| is_allowed(&outcomes[0]) && all_lie_in(outcomes, &set));
+                let (at, stays) =
+                    (earlier as usize, |outcomes: &[Edge]| is_allowed(&outcomes[0]) && all_lie_in(outcomes, &set));
                 if set.contains(at) && !certain.contains(at) && !self.choices(earlier).any(stays) {
                     set.remove(at);
                     stack.push(earlier);

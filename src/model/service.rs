@@ -9,7 +9,7 @@ pub type Channel = u32;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Service {
-    /// What a task can end in, instead of occurring.
+    /// What a task or a condition can end in, instead of occurring.
     pub faults: Vec<Fault>,
     /// For an exclusive gateway that waits for links. It takes its default flow if this is false.
     pub join: Option<Condition>,

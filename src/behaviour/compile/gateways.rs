@@ -27,6 +27,9 @@ impl Compiler<'_> {
             }
             _ => self.arrivals(node, departures.len()),
         };
+        if kind == GatewayKind::Exclusive {
+            self.faults(node, &arrivals);
+        }
         self.add_steps(node, times(arrivals, &departures));
     }
 

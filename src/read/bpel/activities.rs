@@ -9,7 +9,7 @@ use crate::read::xml::Result;
 
 /// Handlers are copied, which can double a process at each level.
 const MOST_NODES: usize = 2_000_000;
-const BY_HAND: &str = "look over these runs yourself, and waive the finding";
+pub const BY_HAND: &str = "look over these runs yourself, and waive the finding";
 
 pub fn is_activity(tree: &Tree) -> bool {
     tree.is_native
@@ -106,6 +106,7 @@ impl<'t> Translator<'t> {
         if self.out.model.node_count() > MOST_NODES {
             return Err(refusal(tree, format!("the process and its handlers unfold to more than {MOST_NODES} nodes")));
         }
+        self.check_for_vendor_control(tree);
         self.around.push(tree);
         let way = match self.links.ends.get(&tree.position).cloned() {
             Some(ends) => self.between_links((way, tree), &ends, |own, way| match tree.name {
@@ -142,15 +143,14 @@ impl<'t> Translator<'t> {
                 return None;
             }
             "exit" | "terminate" => {
-                // A terminate end event would end only its sub-process.
-                self.exits_from_inside |= self.out.is_in_sub_process();
-                let kind = if self.out.is_in_sub_process() { TriggerKind::Escalation } else { TriggerKind::Terminate };
-                self.add(way, New::of("endEvent", tree, label(tree)).holding(Holding::Plain(kind)));
+                let exit = self.exiting(New::of("endEvent", tree, label(tree)));
+                self.add(way, exit);
                 return None;
             }
             "empty" if tree.get("name").is_none() => return way,
             "wait" => self.add(way, New::of("intermediateCatchEvent", tree, label(tree)).holding(timer(tree))),
             "assign" | "validate" => {
+                let way = self.past_exit(way, tree);
                 let new = self.with_copies(New::of("scriptTask", tree, label(tree)));
                 let new = self.with_faults(new, None);
                 self.add(way, new)
@@ -166,6 +166,23 @@ impl<'t> Translator<'t> {
         after(node)
     }
 
+    /// An end event that ends the whole process. A terminate end event would end only its sub-process.
+    pub(super) fn exiting<'n>(&mut self, end: New<'n>) -> New<'n> {
+        self.exits_from_inside |= self.out.is_in_sub_process();
+        let kind = if self.out.is_in_sub_process() { TriggerKind::Escalation } else { TriggerKind::Terminate };
+        end.holding(Holding::Plain(kind))
+    }
+
+    /// The gateway of a choice or a loop. A condition that reads a variable can end in a fault.
+    fn decision(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Id {
+        let reads =
+            |it: &Tree| expression(it, "condition").is_some_and(|it| it.contains('$') || it.contains("getVariable"));
+        let cases = tree.children.iter().filter(|it| matches!(it.name, "case" | "elseif"));
+        let new = New::of(XOR, tree, tree.get("name").unwrap_or_default()).with_default();
+        let new = if cases.chain([tree]).any(reads) { self.with_faults(new, None) } else { new };
+        self.add(way, new)
+    }
+
     /// A node that stands for an activity.
     pub(super) fn add(&mut self, way: Option<Way>, new: New) -> Id {
         let name = new.at.name;
@@ -174,7 +191,7 @@ impl<'t> Translator<'t> {
 
     fn choice(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
         let condition = |tree| Branch::If(expression(tree, "condition").unwrap_or_default());
-        let split = self.add(way, New::of(XOR, tree, tree.get("name").unwrap_or_default()).with_default());
+        let split = self.decision(way, tree);
         let mut ends = Vec::new();
         if tree.name == "if" {
             ends.push(self.contents(branch(split, condition(tree)), tree.child("then").unwrap_or(tree))?);
@@ -214,7 +231,7 @@ impl<'t> Translator<'t> {
         }
         let head = self.out.add(way, New::helper(XOR, tree, "again"));
         let way = if tree.name == "while" { after(head) } else { self.contents(after(head), tree)? };
-        let test = self.add(way, New::of(XOR, tree, name).with_default());
+        let test = self.decision(way, tree);
         let [met, unmet] = [Branch::If(condition), Branch::Otherwise].map(|it| branch(test, it));
         let (back, on) = if tree.name == "while" { (self.contents(met, tree)?, unmet) } else { (unmet, met) };
         self.out.connect(back, head);

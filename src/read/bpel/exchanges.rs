@@ -137,6 +137,7 @@ impl<'t> Translator<'t> {
     }
 
     pub(super) fn exchange(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Id {
+        let way = if tree.name == "receive" { way } else { self.past_exit(way, tree) };
         self.exchanging(
             way,
             New::of(if tree.name == "receive" { "receiveTask" } else { "sendTask" }, tree, label(tree)),

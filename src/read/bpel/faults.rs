@@ -40,6 +40,29 @@ fn is_standard(name: &str) -> bool {
     !name.starts_with('{')
 }
 
+/// Those of WS-BPEL 2.0 that `exitOnStandardFault` is about.
+const FATAL: [&str; 19] = [
+    "ambiguousReceive",
+    "completionConditionFailure",
+    "conflictingReceive",
+    "conflictingRequest",
+    "correlationViolation",
+    "invalidBranchCondition",
+    "invalidExpressionValue",
+    "invalidVariables",
+    "mismatchedAssignmentFailure",
+    "missingReply",
+    "missingRequest",
+    "scopeInitializationFailure",
+    "selectionFailure",
+    "subLanguageExecutionFault",
+    "uninitializedPartnerRole",
+    "uninitializedVariable",
+    "unsupportedReference",
+    "xsltInvalidSource",
+    "xsltStylesheetNotFound",
+];
+
 pub struct Catch<'t> {
     /// None for the handler that a scope has by default.
     pub written: Option<&'t Tree<'t>>,
@@ -76,6 +99,8 @@ pub struct Frame<'t> {
     pub catches: Vec<Catch<'t>>,
     /// A fault that it does not catch must stop here all the same, for compensation.
     pub cleans_up: bool,
+    /// A standard fault that gets here ends the process.
+    pub exits: bool,
     /// In a fault handler, what it handles.
     pub handling: Option<Vec<Fault<'t>>>,
     /// A compensation or termination handler, which does not run where it stands.
@@ -85,6 +110,31 @@ pub struct Frame<'t> {
 impl<'t> Translator<'t> {
     fn new_error(&mut self, name: Option<&str>) -> String {
         self.out.error(name.map_or("fault", local))
+    }
+
+    /// For the scope at hand, which inherits it.
+    pub(super) fn exits_on_standard_fault(&self) -> bool {
+        self.around.iter().rev().find_map(|outer| outer.get("exitOnStandardFault")) == Some("yes")
+    }
+
+    fn is_fatal(&self, fault: Fault) -> bool {
+        let takes =
+            |frame: &Frame| frame.catches.iter().any(|it| it.fit(fault).is_some_and(|(_, is_certain)| is_certain));
+        let first = || self.frames.iter().rev().find(|frame| frame.exits || frame.is_compensating || takes(frame));
+        fault.name.is_some_and(|name| FATAL.contains(&name)) && first().is_some_and(|frame| frame.exits)
+    }
+
+    /// Where a handler for all faults expects an activity to fail, a standard fault may end the process instead.
+    pub(super) fn past_exit(&mut self, way: Option<Way<'t>>, at: &'t Tree<'t>) -> Option<Way<'t>> {
+        let any = Fault::standard(FATAL[0]);
+        let is_expected = || self.frames.iter().flat_map(|frame| &frame.catches).any(|it| it.fit(any).is_some());
+        if !self.frames.iter().any(|frame| frame.exits) || !self.is_fatal(any) || !is_expected() {
+            return way;
+        }
+        let choice = self.out.add(way, New::helper(XOR, at, "faulty").with_default());
+        let exit = self.exiting(New::helper("endEvent", at, "exit"));
+        self.out.add(branch(choice, Branch::If("a standard fault")), exit);
+        branch(choice, Branch::Otherwise)
     }
 
     fn data_of(&self, tree: &'t Tree<'t>) -> Data<'t> {
@@ -186,13 +236,27 @@ impl<'t> Translator<'t> {
         }
         let own = Fault { name: name.map(plain), data: self.data_of(tree) };
         let label = tree.get("name").or(name.map(local)).unwrap_or(tree.name);
-        self.throw(way, tree, Some(label), handled.filter(|_| tree.name == "rethrow").unwrap_or(vec![own]));
+        let (fatal, others): (Vec<_>, Vec<_>) = handled
+            .filter(|_| tree.name == "rethrow")
+            .unwrap_or(vec![own])
+            .into_iter()
+            .partition(|&it| self.is_fatal(it));
+        let is_choice = !fatal.is_empty() && !others.is_empty();
+        let way =
+            if is_choice { branch(self.out.add(way, New::helper(XOR, tree, "fatal")), Branch::Free) } else { way };
+        if let Some(fault) = fatal.first() {
+            let exit = self.exiting(New::of("endEvent", tree, label));
+            self.add(
+                way,
+                if self.is_detailed { exit.with("bpel:fault", fault.name.unwrap_or_default()) } else { exit },
+            );
+        }
+        self.throw(way, tree, Some(label), others);
     }
 
     /// With the faults that the WSDL declares for an invoke, and those that the handlers around it expect.
     pub(super) fn with_faults<'n>(&mut self, new: New<'n>, declared: Option<(&str, &'t Operation)>) -> New<'n> {
-        let (calls, computes) =
-            (matches!(new.at.name, "invoke" | "extensionActivity"), !matches!(new.at.name, "receive" | "reply"));
+        let (calls, computes) = (matches!(new.at.name, "invoke" | "extensionActivity"), new.at.name != "receive");
         let could_be_declared = |name: &str| {
             declared
                 .is_some_and(|(port_type, _)| self.thrown.contains(&name) || namespace(name) == namespace(port_type))

@@ -13,6 +13,7 @@ mod paths;
 mod scopes;
 mod text;
 mod values;
+mod vendors;
 mod writer;
 
 pub use exchanges::{partner_of, port_type_of};

@@ -75,12 +75,14 @@ impl<'t> Translator<'t> {
         inside: impl FnOnce(&mut Self, Option<Way<'t>>) -> Onward<'t>,
     ) -> Onward<'t> {
         self.declare(scope);
-        let frame = Frame { catches: self.catches_of(scope), cleans_up: needs_cleaning_up(scope), ..Frame::default() };
+        let (catches, cleans_up) = (self.catches_of(scope), needs_cleaning_up(scope));
+        let frame = Frame { catches, cleans_up, exits: self.exits_on_standard_fault(), ..Frame::default() };
         let [events, handler, termination] =
             ["eventHandlers", "compensationHandler", "terminationHandler"].map(|it| scope.child(it));
         let name = scope.get("name").filter(|_| scope.name == "scope");
         if frame.catches.is_empty()
             && !frame.cleans_up
+            && !(scope.name == "scope" && scope.get("exitOnStandardFault") == Some("yes"))
             && events.or(handler).or(termination).is_none()
             && name.is_none()
         {

@@ -4,6 +4,7 @@ use super::Translator;
 use super::activities::is_activity;
 use super::node::New;
 use crate::read::tree::Tree;
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 /// The value of an expression that is a string or a number.
@@ -87,10 +88,21 @@ impl<'t> Translator<'t> {
             let place_of_reply = sequence.children.partition_point(|child| child.position < reply.position);
             let assign = sequence.children[..place_of_reply].iter().rfind(|child| is_activity(child))?;
             let is_filled = |to| place(to).is_some_and(|((name, _), _)| name == variable);
-            let values: Vec<_> = copies(assign)
-                .filter(|(_, to)| is_filled(to))
-                .map(|(from, _)| constants(from))
-                .collect::<Option<_>>()?;
+            // From the last copy back, without those that a later one may overwrite.
+            let (mut values, mut later, mut parts) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+            for (from, to) in Vec::from_iter(copies(assign).filter(|(_, to)| is_filled(to))).into_iter().rev() {
+                let ((_, part), is_whole) = place(to)?;
+                let query = [to.get("query"), to.get("property"), to.child("query").map(|it| it.text), Some(to.text)];
+                let path = (!is_whole).then(|| query.map(|it| it.map(str::trim)));
+                let is_hidden = [(None, None), (part, None), (part, path)].iter().any(|it| later.contains(it))
+                    || is_whole && (part.is_none() && !later.is_empty() || parts.contains(&part));
+                if !is_hidden {
+                    values.push(constants(from)?);
+                }
+                later.insert((part, path));
+                parts.insert(part);
+            }
+            values.reverse();
             Some(values.concat().join("\n"))
         };
         answers().unwrap_or_default()

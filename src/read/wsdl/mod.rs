@@ -76,7 +76,7 @@ pub enum Depth {
 
 /// `location` as seen from the model, if the file `from` names it.
 fn beside(from: &str, location: &str) -> String {
-    let is_absolute = location.starts_with('/') || location.contains("://");
+    let is_absolute = location.starts_with('/') || location.starts_with("file:") || location.contains("://");
     [&from[..from.rfind('/').filter(|_| !is_absolute).map_or(0, |slash| slash + 1)], location].concat()
 }
 
@@ -112,7 +112,7 @@ impl Wsdl {
             if !locations.insert(location.clone()) {
                 continue;
             }
-            let bytes = match location.contains("://") {
+            let bytes = match location.contains("://") && !location.starts_with("file:") {
                 true => Err("nothing is fetched over a network".to_owned()),
                 false => (imports.read)(&location),
             };

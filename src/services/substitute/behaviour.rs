@@ -4,7 +4,7 @@
 //! due goes before all else. A path fits if some way of making the candidate's choices gets through it.
 
 use super::roles::{Role, Roles};
-use super::{Fit, Step};
+use super::{ENDLESS, Fit, Step};
 use crate::behaviour::{Act, Budget, Marking, Net, PlaceId, StepId, compile};
 use crate::model::{GatewayKind, Kind, Model, NodeId};
 use rustc_hash::FxHashSet;
@@ -24,6 +24,8 @@ struct State {
     /// Since the last message, as far as that matters.
     waited: i64,
     last_timer: Option<NodeId>,
+    /// A timer has fired that may run for longer.
+    is_hasty: bool,
 }
 
 pub struct Simulator<'a> {
@@ -34,8 +36,8 @@ pub struct Simulator<'a> {
     triggers: Vec<Option<NodeId>>,
     /// The states that the search may yet visit.
     left: usize,
-    /// The path at hand has asked for a value that the candidate does not show.
-    is_in_doubt: bool,
+    /// Why it cannot be told whether the path at hand fits.
+    doubt: Option<&'static str>,
 }
 
 impl<'a> Simulator<'a> {
@@ -50,14 +52,7 @@ impl<'a> Simulator<'a> {
                 occurring.any(|it| it == step.node.into()) && !model.predecessors(step.node).into_iter().any(is_pick);
             chosen.map(|flow| model.target(flow)).or(own.then_some(step.node))
         };
-        Self {
-            model,
-            roles,
-            triggers: net.steps.iter().map(trigger).collect(),
-            net,
-            left: budget.states,
-            is_in_doubt: false,
-        }
+        Self { model, roles, triggers: net.steps.iter().map(trigger).collect(), net, left: budget.states, doubt: None }
     }
 
     fn role(&self, id: StepId) -> &'a Role {
@@ -85,8 +80,7 @@ impl<'a> Simulator<'a> {
         for step in self.net.enabled(marking) {
             if let (&Role::Timer(length), Some(timer)) = (self.role(step), self.triggers[step as usize]) {
                 let running = state.timers.iter().find(|it| it.0 == timer && Some(timer) != fired);
-                // A time that is computed may be over as soon as any has passed.
-                timers.push(running.copied().unwrap_or((timer, length.unwrap_or(1))));
+                timers.push(running.copied().unwrap_or((timer, length)));
             }
         }
         timers.sort_unstable();
@@ -110,7 +104,10 @@ impl<'a> Simulator<'a> {
             self.net.fire(self.net.step(id), &mut marking);
             let mut next = self.moved(state, &marking, trigger);
             match role {
-                Role::Timer(_) => next.last_timer = trigger,
+                Role::Timer(_) => {
+                    next.last_timer = trigger;
+                    next.is_hasty |= trigger.is_some_and(|timer| self.model.duration(timer).is_none());
+                }
                 Role::Receives(_) => next.inbox = None,
                 Role::Sends(_) => next.outbox.extend(trigger.filter(|_| state.outbox.len() < MOST_PENDING)),
                 _ => {}
@@ -180,7 +177,11 @@ impl<'a> Simulator<'a> {
                     let role = self.awaited(state, step).map(|(at, _)| self.roles.of(state.outbox[at]));
                     matches!(role, Some(Role::Sends(sent)) if !sent.values.is_empty())
                 };
-                self.is_in_doubt |= value.is_some() && !goals.iter().any(shows_value);
+                if value.is_some() && !goals.iter().any(shows_value) {
+                    self.doubt = Some("asks for a value, and it does not show what it answers");
+                } else if within.is_some() && goals.iter().all(|state| state.is_hasty) {
+                    self.doubt = Some("has a deadline, and it waits for a time that is not fixed");
+                }
                 for state in &mut goals {
                     (_, state.waited) = (self.awaited(state, step).map(|(at, _)| state.outbox.remove(at)), 0);
                 }
@@ -212,20 +213,25 @@ impl<'a> Simulator<'a> {
             _ => "it does not send that".to_owned(),
         };
         let Some(timer) = states.iter().find_map(|state| state.last_timer) else { return what };
-        let length =
-            self.model.duration(timer).map_or("a time that is computed".to_owned(), crate::model::length_in_words);
+        let length = self.model.least_and_most(timer).map(|[least, _]| crate::model::length_in_words(least));
+        let length = length.unwrap_or("a time that is computed".to_owned());
         format!("{what} once {} has fired, after {length}", self.model[timer].element)
     }
 
     /// Each delay is tried at its longest and at its shortest.
     pub fn fit(&mut self, number: usize, path: &[Step]) -> Fit {
-        self.is_in_doubt = false;
+        self.doubt = None;
         let varies = path.iter().any(|step| matches!(step, Step::Delay { least, most } if least < most));
+        let is_endless = path.iter().any(|step| matches!(step, Step::Delay { most: ENDLESS, .. }));
         for is_slow in [true].into_iter().chain(varies.then_some(false)) {
             let mut states = vec![self.moved(&State::default(), &self.net.marking(&self.net.initial), None)];
             for (at, step) in path.iter().enumerate() {
                 match self.after(states, &path[at..], is_slow) {
                     Some([goals, _]) if !goals.is_empty() => states = goals,
+                    Some(_) if is_slow && is_endless => {
+                        self.doubt = Some("fails if the process waits for long enough, and its wait is not fixed");
+                        break;
+                    }
                     Some([_, others]) => {
                         return Fit::Fails(format!("path {number} fails at `{step}`: {}", self.cause(step, &others)));
                     }
@@ -237,9 +243,6 @@ impl<'a> Simulator<'a> {
                 }
             }
         }
-        match self.is_in_doubt {
-            true => Fit::Unconfirmed(format!("path {number} asks for a value, and it does not show what it answers")),
-            false => Fit::Fits,
-        }
+        self.doubt.map_or(Fit::Fits, |doubt| Fit::Unconfirmed(format!("path {number} {doubt}")))
     }
 }

@@ -15,6 +15,9 @@ use signature::Signature;
 use std::fmt;
 use std::sync::Arc;
 
+/// The most of a delay whose length is computed.
+const ENDLESS: i64 = i64::MAX;
+
 /// As the process sees it. Times are in microseconds.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Step {
@@ -41,6 +44,8 @@ impl fmt::Display for Step {
                 value.iter().try_for_each(|value| write!(f, " \"{value}\""))?;
                 within.iter().try_for_each(|&length| write!(f, " within {}", length_in_words(length)))
             }
+            Self::Delay { least: 0, most: ENDLESS } => write!(f, "after any time"),
+            Self::Delay { least, most: ENDLESS } => write!(f, "after at least {}", length_in_words(*least)),
             Self::Delay { least, most } if least == most => write!(f, "after {}", length_in_words(*most)),
             Self::Delay { least: 0, most } => write!(f, "after up to {}", length_in_words(*most)),
             Self::Delay { least, most } => write!(f, "after {} to {}", length_in_words(*least), length_in_words(*most)),
@@ -59,6 +64,8 @@ pub struct Query {
     pub operations: Vec<Signature>,
     pub paths: Vec<Path>,
     budget: Budget,
+    /// Why the process may have more paths.
+    doubt: Option<Fit>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -67,6 +74,14 @@ pub enum Fit {
     /// Nothing fails, but something cannot be told.
     Unconfirmed(String),
     Fails(String),
+}
+
+fn left_out(model: &Model, subject: &str) -> Option<Fit> {
+    let defect = model.defects.iter().find(|defect| defect.kind.hides_runs())?;
+    Some(Fit::Unconfirmed(format!(
+        "{subject} has more runs: in line {}, {}",
+        defect.element.position.line, defect.message
+    )))
 }
 
 impl Query {
@@ -90,6 +105,7 @@ impl Query {
             operations: signature::used(process, wsdl, partner)?,
             paths: paths.collect(),
             budget,
+            doubt: left_out(process, "the process"),
         })
     }
 
@@ -130,7 +146,7 @@ impl Query {
             return Fit::lacking(&missing.name);
         }
         let wsdl = wsdl();
-        let mut fit = Fit::Fits;
+        let mut fit = self.doubt.clone().or_else(|| left_out(candidate, "it")).unwrap_or(Fit::Fits);
         let mut simulator = behaviour::Simulator::new(candidate, &roles, self.budget);
         let of_operations = self.operations.iter().map(|wanted| wanted.fit(candidate, &wsdl));
         for found in

@@ -1,34 +1,53 @@
 //! The orders in which a process talks to one partner, with the times between.
 
-use super::Step;
+use super::{ENDLESS, Step};
 use crate::behaviour::{Budget, Graph, compile};
-use crate::model::{ExchangeKind, GatewayKind, Kind, Model, NodeId};
+use crate::model::{ExchangeKind, GatewayKind, Kind, Model, NodeId, TriggerKind};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_PATHS: usize = 2_000;
 const MOST_STEPS: usize = 200_000;
 
-/// The shortest time of the alarms that race with the message of a pick.
-fn alarm(model: &Model, event: NodeId) -> Option<i64> {
+/// The least and the most time of the first of the alarms that race with the message of a pick.
+fn alarm(model: &Model, event: NodeId) -> Option<[i64; 2]> {
     let picks =
         model.predecessors(event).into_iter().filter(|&it| model[it].kind == Kind::Gateway(GatewayKind::EventBased));
-    picks.flat_map(|pick| model.successors(pick)).filter_map(|other| model.duration(other)).min()
+    let alarms = picks.flat_map(|pick| model.successors(pick)).filter_map(|other| model.least_and_most(other));
+    alarms.reduce(|one, other| [one[0].min(other[0]), one[1].min(other[1])])
+}
+
+/// Whether an event handler talks to the partner, or may make the process do so by a fault.
+fn bears_on(model: &Model, handler: NodeId, partner: &str) -> bool {
+    model[handler].contents.iter().any(|&node| {
+        model.exchange(node).is_some_and(|it| it.partner == partner)
+            || model[node].throws(TriggerKind::Error)
+            || bears_on(model, node, partner)
+    })
+}
+
+fn delay(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> Option<Step> {
+    let [least, most] = match model[node].kind {
+        _ if !model[node].has_trigger(TriggerKind::Timer) => [0, alarm(model, node)?[1]],
+        Kind::Start if !model[node].scope.is_some_and(|handler| bears_on(model, handler, partner)) => return None,
+        // How often it has repeated by then is not known.
+        _ if model.attribute(node, "timeCycle").is_some() => [0, ENDLESS],
+        _ => model.least_and_most(node).unwrap_or([0, ENDLESS]),
+    };
+    // Beside other branches, a wait may have begun before the last message.
+    Some(Step::Delay { least: if is_concurrent { 0 } else { least }, most })
 }
 
 fn steps_of(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> Vec<Step> {
     let Some(exchange) = model.exchange(node).filter(|it| *it.partner == *partner) else {
-        let exact = model.duration(node).filter(|_| model[node].kind == Kind::Catch);
-        // Beside other branches, a wait may have begun before the last message.
-        let least = exact.filter(|_| !is_concurrent).unwrap_or(0);
-        return Vec::from_iter(exact.or_else(|| alarm(model, node)).map(|most| Step::Delay { least, most }));
+        return Vec::from_iter(delay(model, node, partner, is_concurrent));
     };
     let operation = Box::<str>::from(&*exchange.operation);
     let receive = |is_reply, within| Step::Receive { operation: operation.clone(), is_reply, value: None, within };
     match exchange.kind {
         ExchangeKind::Notify => vec![Step::Send(operation.clone())],
         ExchangeKind::Request => vec![Step::Send(operation.clone()), receive(true, None)],
-        ExchangeKind::Receive { .. } => vec![receive(false, alarm(model, node))],
+        ExchangeKind::Receive { .. } => vec![receive(false, alarm(model, node).map(|[least, _]| least))],
         ExchangeKind::Reply { .. } => Vec::new(),
     }
 }

@@ -15,8 +15,8 @@ pub enum Role {
     Blocked,
     Receives(Box<str>),
     Sends(Sent),
-    /// None if its time is not a fixed length.
-    Timer(Option<i64>),
+    /// With the least time that it runs.
+    Timer(i64),
 }
 
 pub struct Sent {
@@ -81,7 +81,8 @@ impl Roles {
             })
         };
         let role = |node: NodeId| match model[node].has_trigger(TriggerKind::Timer) && model[node].kind.catches() {
-            true => Role::Timer(model.duration(node)),
+            // A time that is computed may be over as soon as any has passed.
+            true => Role::Timer(model.least_and_most(node).map_or(1, |[least, _]| least)),
             false if model.is_bpel() => by_exchange(node).unwrap_or(Role::Inner),
             false => by_label(model, node, operations).unwrap_or(Role::Inner),
         };

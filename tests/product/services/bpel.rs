@@ -193,3 +193,47 @@ fn a_request_can_fail_whose_wsdl_has_no_location() {
     folder.write("p.bpel", process("p", &[import, &sequence(&[&task("Order"), request, &task("Ship")])].concat()));
     folder.bpmnq(&["check", "p.bpel", "-e", r#""Order" leads-to "Ship""#]).is(1, "has no location").is(1, "1 violated");
 }
+
+#[test]
+fn what_an_engine_adds_to_the_flow_leaves_rules_unconfirmed() {
+    for activity in [
+        r#"<empty name="A" x:skipCondition="$v"/>"#,
+        r#"<empty name="A"><x:skipCondition>$v</x:skipCondition></empty>"#,
+        r#"<receive name="A" partnerLink="a" operation="o"><x:for>'PT1H'</x:for></receive>"#,
+        r#"<extensionActivity><x:break name="A"/></extensionActivity>"#,
+    ] {
+        let with =
+            |activity: &str| verdict(process("p", &sequence(&[START, activity, &task("B")])), r#""A" precedes "B""#);
+        assert_eq!(with(activity), bpmnq::Verdict::Unconfirmed, "{activity}");
+        assert_eq!(with(&activity.replace("x:", "x:other")), Holds, "{activity}");
+    }
+}
+
+fn guarded(attributes: &str, activities: &[&str]) -> String {
+    let handlers = format!("<faultHandlers><catchAll>{}</catchAll></faultHandlers>", task("Handle"));
+    process("p", &sequence(&[START, &format!("<scope {attributes}>{handlers}{}</scope>", sequence(activities))]))
+}
+
+#[test]
+fn a_standard_fault_can_end_the_process_past_all_handlers() {
+    let (exits, throw) = (r#"exitOnStandardFault="yes""#, r#"<throw faultName="selectionFailure"/>"#);
+    for (activity, statement) in
+        [(throw, r#"always "Handle""#), (r#"<assign name="A"/>"#, r#"always ("A" | "Handle")"#)]
+    {
+        assert_eq!(verdict(guarded(exits, &[activity]), statement), Violated, "{activity}");
+        assert_eq!(verdict(guarded("", &[activity]), statement), Holds, "{activity}");
+    }
+    assert_eq!(verdict(guarded(exits, &[&throw.replace("sel", "x:sel")]), r#"always "Handle""#), Holds);
+}
+
+#[test]
+fn a_condition_and_a_reply_can_end_in_a_fault() {
+    let after_paying = |activity| {
+        let pay = r#"<invoke name="Pay" partnerLink="b" operation="pay"/>"#;
+        verdict(guarded("", &[pay, activity]), r#""Pay" excludes "Handle""#)
+    };
+    assert_eq!(after_paying("<if><condition>$v</condition><empty/></if>"), Violated);
+    assert_eq!(after_paying("<while><condition>$v</condition><empty/></while>"), Violated);
+    assert_eq!(after_paying(r#"<reply partnerLink="a" operation="start"/>"#), Violated);
+    assert_eq!(after_paying("<if><condition>true()</condition><empty/></if>"), Holds);
+}

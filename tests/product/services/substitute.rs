@@ -81,3 +81,44 @@ fn no_candidate_fits_by_what_a_path_leaves_out() {
     folder.write("payments/cps3.bpmn", silent);
     require(r#"(status = "NO") after ?t"#).is(1, "does not show what it answers");
 }
+
+#[test]
+fn no_candidate_fits_by_a_wait_that_has_no_fixed_length() {
+    let (refund, reply) = (r#"<invoke name="Refund""#, r#"<reply partnerLink="client" operation="capture_reverse""#);
+    let wait = |time: &str, next: &str| format!("<wait><for>{time}</for></wait>{next}");
+    for (time, said) in [("'P1M'", "fails"), ("$later", "unconfirmed")] {
+        let slow_process = folder();
+        slow_process.edit("rental/broker.bpel", refund, &wait(time, refund));
+        slow_process.run(&format!("{QUERY_1} payments/cps1.bpel")).is(1, &format!("cps1.bpel: {said}"));
+        let slow_service = folder();
+        slow_service
+            .edit("payments/cps2.bpel", reply, &wait(time, reply))
+            .run(&format!("{QUERY_1} payments/cps2.bpel"))
+            .is(0, "1 fit");
+        slow_service.run(&format!("{QUERY_2} payments/cps2.bpel")).is(1, &format!("cps2.bpel: {said}"));
+    }
+}
+
+#[test]
+fn no_candidate_fits_by_what_is_overwritten_or_left_out() {
+    let copy = r#"<to variable="reversed" part="status"/></copy>"#;
+    for (more, said) in [
+        (format!("<copy><from>'NO'</from>{copy}"), r#"it answers "NO""#),
+        ("<x:skipCondition xmlns:x='urn:x'/>".to_owned(), "unconfirmed: it has more runs"),
+    ] {
+        let folder = folder();
+        folder.edit("payments/cps2.bpel", copy, &format!("{copy}{more}"));
+        folder.run(&format!("{QUERY_2} payments/cps2.bpel")).is(1, said);
+    }
+}
+
+#[test]
+fn an_import_may_be_a_file_url_or_have_backslashes() {
+    for is_url in [true, false] {
+        let folder = folder();
+        let url = url::Url::from_file_path(folder.path("rental/payments.wsdl")).unwrap();
+        let location = if is_url { url.as_str() } else { r"..\rental\payments.wsdl" };
+        folder.edit("payments/cps2.bpel", "../rental/payments.wsdl", location);
+        folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is(0, "1 fit");
+    }
+}
