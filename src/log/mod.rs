@@ -16,4 +16,4 @@ pub use discover::{Discovered, Discovery, Example, Learning, Quality};
 pub(crate) use events::Slot;
 pub use events::{CaseId, EventId, Log, LogError, Scale, Time};
 pub use read::{LogFormat, LogOptions, LogReader, TimeFormat};
-pub(crate) use read::{Record, instant, records_of};
+pub(crate) use read::{Record, instant, is_cancelled, records_of};

@@ -53,17 +53,21 @@ fn agreed<T: PartialEq>(mut evidence: impl Iterator<Item = T>) -> Option<T> {
 }
 
 impl Datum {
-    fn refusal(self, log: &Log, fault: &str) -> LogError {
-        let name = match self.slot {
+    pub fn name(self, log: &Log) -> String {
+        match self.slot {
             Slot::Column { column, .. } => log.columns[column].name.clone(),
             other => format!("{other:?}").to_lowercase(),
-        };
+        }
+    }
+
+    fn refusal(self, log: &Log, fault: &str) -> LogError {
+        let name = self.name(log);
         let text =
             self.text.map_or_else(|| log.time_in_words(log.event(self.event).time), |text| log.texts[text].to_owned());
         LogError::at(log.event(self.event).line, format!("{name} is {}, which {fault}", quoted(&text)))
     }
 
-    fn is_blank(self, log: &Log) -> bool {
+    pub fn is_blank(self, log: &Log) -> bool {
         self.text.is_some_and(|text| log.is_unknown(text))
     }
 }

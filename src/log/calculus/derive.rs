@@ -65,11 +65,12 @@ pub fn derive(theory: &Theory, world: World, values: &RefCell<Values>, work: usi
             Prepared::new(statement, implication, theory, World { derived: &derived, ..world }, values, false)?,
             Vec::new(),
         );
-        Search::new(&prepared, values, work).solve(&prepared.premise, &mut |search| {
+        let mut search = Search::new(&prepared, values, work);
+        search.solve(&prepared.premise, &mut |search| {
             met.extend(search.is_settled().then(|| (search.bindings.clone(), search.trail.clone())));
             search.spend(KEEPING)
         })?;
-        let vague = prepared.premise.into_iter().flat_map(|step| step.index.vague).flatten();
+        let vague = prepared.premise.into_iter().flat_map(|step| step.index.vague).flatten().chain(search.unknown);
         let vague = Vec::from_iter(vague.map(|(event, lacking)| (assumption, event, lacking)));
         derived.roles.push((assumption, prepared.roles));
         derived.vague.extend(vague);

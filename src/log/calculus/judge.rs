@@ -168,7 +168,7 @@ impl<'a> Judge<'a> {
             let unpicked = step.index.vague[0].iter().filter(|it| search.passed_over.contains(&it.0));
             step.index.vague[usize::from(makes_false)].iter().chain(unpicked)
         });
-        outcome.doubt(world, vague.cloned());
+        outcome.doubt(world, vague.cloned().chain(search.unknown.clone()));
         Ok(outcome)
     }
 

@@ -5,11 +5,13 @@ use super::roles::{Roles, roles};
 use super::world::{Arguments, Bindings, Cause, DAWN, Finding, Ground, Moment, Stretch, UNBOUND, World, stretch};
 use crate::language::Statement;
 use crate::language::calculus::{Atom, Happens, Implication, Literal, Pick, Side, Theory, VariableId};
+use crate::language::data::Constant;
 use crate::log::events::{EventId, LogError, Slot};
 use crate::log::texts::{NONE, TextId};
 use crate::log::values::{Datum, Values};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::cell::RefCell;
+use std::sync::Arc;
 
 pub enum Stop {
     /// The caller has seen enough.
@@ -90,6 +92,8 @@ pub struct Search<'a> {
     pub failure: Failure,
     /// The events that lack a parameter, and would have been a `first` or a `last`.
     pub passed_over: FxHashSet<EventId>,
+    /// The events whose number or time was compared, and is not known.
+    pub unknown: FxHashMap<EventId, Arc<str>>,
     /// The matches that may still be tried.
     pub work: usize,
 }
@@ -100,8 +104,8 @@ impl<'a> Search<'a> {
     pub fn new(prepared: &Prepared<'a>, values: &'a RefCell<Values>, work: usize) -> Self {
         let count = prepared.implication.variables.len();
         let (bindings, origins) = (vec![UNBOUND; count], vec![(Slot::Case, 0); count]);
-        let (trail, failure, passed_over) = Default::default();
-        Self { world: prepared.world, values, bindings, origins, trail, failure, passed_over, work }
+        let (trail, failure, passed_over, unknown) = Default::default();
+        Self { world: prepared.world, values, bindings, origins, trail, failure, passed_over, unknown, work }
     }
 
     pub fn spend(&mut self, work: usize) -> Flow {
@@ -147,6 +151,15 @@ impl<'a> Search<'a> {
                         self.values.borrow_mut().with_constant(self.world.log(), datum(*left), *relation, right)
                     }
                 };
+                let measured = match right {
+                    Side::Constant(Constant::Name(_)) => [None; 2],
+                    Side::Constant(_) => [Some(*left), None],
+                    Side::Variable(right) => [*left, *right].map(|it| relation.is.is_ne().then_some(it)),
+                };
+                let log = self.world.log();
+                let is_unknown = |it: &Datum| it.is_blank(log) && log.value(it.event, it.slot) == it.text;
+                let unknown = measured.map(|it| it.map(datum).filter(is_unknown));
+                self.unknown.extend(unknown.into_iter().flatten().map(|it| (it.event, it.name(log).into())));
                 if is_so? == literal.is_negated {
                     self.fail(step, Finding::Absent(None), DAWN)
                 } else {

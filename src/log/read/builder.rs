@@ -2,7 +2,7 @@
 
 use super::LogOptions;
 use super::clock::Clock;
-use super::engine::History;
+use super::engine::{History, is_cancelled};
 use super::layout::{Layout, Role, Row, present};
 use crate::language::data::Field;
 use crate::log::events::{
@@ -63,6 +63,21 @@ fn shortest(text: &str) -> Option<&str> {
     is_number.then(|| text.trim_end_matches('0').trim_end_matches(['.', ',']))
 }
 
+/// As a spreadsheet shows a number of twelve or more digits: `2.2518E+15`.
+fn is_rounded(text: &str) -> bool {
+    let [b'1'..=b'9', b'.' | b',', rest @ .., b'E', b'+', tens @ b'1'..=b'9', ones @ b'0'..=b'9'] = text.as_bytes()
+    else {
+        return false;
+    };
+    let exponent = usize::from((tens - b'0') * 10 + (ones - b'0'));
+    rest.iter().all(u8::is_ascii_digit) && exponent > rest.len().max(10)
+}
+
+/// Python writes `None`, where `none` may be a value.
+fn is_blank(text: &str) -> bool {
+    text == "None" || BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(text))
+}
+
 /// By the types that Camunda 7 and Flowable give: none for what only routes tokens, else whether it is a task.
 fn is_task(kind: &str) -> Option<bool> {
     let routes = kind.ends_with("Gateway") || matches!(kind, "sequenceFlow" | "multiInstanceBody");
@@ -118,11 +133,17 @@ impl Builder {
 
     /// A record that names its case.
     pub fn record<T: AsRef<str> + Default>(&mut self, row: &Row<T>, line: u32) -> Result<()> {
-        let name = match (present(row.get(Role::Root)), row.get(Role::Case)) {
+        let root = Some(present(row.get(Role::Root))).filter(|root| !is_blank(root));
+        let name = match (root.unwrap_or_default(), row.get(Role::Case)) {
             ("", "") if self.layout.is_absent(Role::Case) => "all",
             ("", "") => return Err(LogError::at(line, "this event has no case")),
             ("", name) | (name, _) => name,
         };
+        if is_rounded(name) {
+            let cause =
+                format!("a spreadsheet has rounded the case {name}, so cases have merged; export that column as text");
+            return Err(LogError::at(line, cause));
+        }
         let caller = self.history.callers.get(name).copied();
         let case = caller.unwrap_or_else(|| self.case(name));
         if !row.get(Role::Kind).is_empty() {
@@ -143,10 +164,18 @@ impl Builder {
         let (time, day, step) = (row.get(Role::Time), row.get(Role::Day), row.get(Role::Lifecycle));
         let is_clock = || time != day && (time.len() < 10 || time.contains(':')) && WrittenTime::parse(time).is_none();
         let joined = (!day.is_empty() && is_clock()).then(|| format!("{day} {time}"));
+        let start = row.get(Role::Start);
+        if let Some(end) = joined.as_deref().filter(|_| !start.is_empty() && self.layout.has_one_day())
+            && let [Some(first), Some(last)] = [&format!("{day} {start}"), end].map(|it| WrittenTime::parse(it)?.clock)
+            && last < first
+        {
+            let cause = format!(
+                "this event lasts from {start} to {time}, so its one date may be either day; add a column `End Date`"
+            );
+            return Err(LogError::at(line, cause));
+        }
         let time = joined.as_deref().unwrap_or(time);
-        let is_cancelled = matches!(row.get(Role::Cancelled), "true" | "True" | "TRUE")
-            || row.get(Role::State) == "2"
-            || !matches!(present(row.get(Role::Reason)), "" | "completed");
+        let is_cancelled = is_cancelled([Role::Cancelled, Role::State, Role::Reason].map(|role| row.get(role)), line)?;
         let is_task = match is_task(row.get(Role::Kind)) {
             _ if step != "complete" && OTHER_STEPS.iter().any(|other| other.eq_ignore_ascii_case(step)) => {
                 Err("other steps of a lifecycle")
@@ -206,6 +235,7 @@ impl Builder {
 
     /// Of two values for one field, the first counts.
     pub fn data<T: AsRef<str>>(&mut self, case: CaseId, event: Option<EventId>, row: &Row<T>) {
+        self.withdraw_stand_ins();
         for (column, of_case, value) in &row.data {
             let (column, value) = (&mut self.log.columns[*column], present(value.as_ref()));
             let target =
@@ -214,6 +244,12 @@ impl Builder {
                 set(list, at, self.log.texts.intern(value));
                 self.changed.insert(case as usize);
             }
+        }
+    }
+
+    fn withdraw_stand_ins(&mut self) {
+        while let Some(column) = self.layout.withdrawn.pop() {
+            self.log.columns[column].of_event.clear();
         }
     }
 
@@ -261,13 +297,17 @@ impl Builder {
             let (activity, resource) = (activities[event.activity as usize], self.resource(&texts[event.resource]));
             self.push(Event { activity, resource, case: first_case + event.case, ..event })?;
         }
-        for (ours, theirs) in self.log.columns.iter_mut().zip(columns) {
+        self.layout.absorb(&layout);
+        self.withdraw_stand_ins();
+        for (column, (ours, mut theirs)) in self.log.columns.iter_mut().zip(columns).enumerate() {
+            if self.layout.exact.contains(column) && !layout.exact.contains(column) {
+                theirs.of_event.clear();
+            }
             (first_event..).zip(theirs.of_event).for_each(|(at, value)| set(&mut ours.of_event, at, own(value)));
             (first_case..).zip(theirs.of_case).for_each(|(at, value)| set(&mut ours.of_case, at, own(value)));
         }
         left_out.into_iter().for_each(|(reason, count)| *self.log.left_out.entry(reason).or_default() += count);
         self.log.now = self.log.now.max(now);
-        self.layout.absorb(layout);
         other_steps.iter().for_each(|step| self.note_step(step));
         Ok(())
     }
@@ -294,7 +334,7 @@ impl Builder {
         let Log { cases, events, columns, texts, keys, persons, case_names, .. } = &mut self.log;
         let new = std::mem::replace(&mut self.shortened, texts.count()) as TextId..texts.count() as TextId;
         for text in new.clone().filter(|_| !columns.is_empty()) {
-            let is_blank = BLANKS.iter().any(|blank| blank.eq_ignore_ascii_case(&texts[text]));
+            let is_blank = is_blank(&texts[text]) || is_rounded(&texts[text]);
             let key = shortest(&texts[text]).or(is_blank.then_some("")).map(str::to_owned);
             keys.extend(key.map(|key| (text, texts.intern(&key))));
         }

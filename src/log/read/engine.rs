@@ -1,7 +1,7 @@
 //! What the histories of Camunda 7 and Flowable say across records: order within a millisecond, calls, and interruptions.
 
 use super::layout::{Role, Row, present};
-use crate::log::events::{CaseId, EventId, Log, LogError, Result, get, set};
+use crate::log::events::{CaseId, EventId, Log, LogError, Result, get, quoted, set};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 #[derive(Default)]
@@ -71,4 +71,17 @@ impl History {
         self.callers.values_mut().for_each(|caller| *caller = ids[*caller as usize]);
         ids
     }
+}
+
+/// By Camunda's `canceled` or `ACT_INST_STATE_`, or Flowable's `DELETE_REASON_`, as databases and spreadsheets spell them.
+#[inline]
+pub fn is_cancelled([flag, state, reason]: [&str; 3], line: u32) -> Result<bool> {
+    let is_among = |words: &[&str]| words.iter().any(|word| word.eq_ignore_ascii_case(flag));
+    let is_flagged = match present(flag) {
+        "" => false,
+        _ if is_among(&["false", "f", "0", "0.0", "no", "n", "falsch"]) => false,
+        _ if is_among(&["true", "t", "1", "1.0", "yes", "y", "wahr"]) => true,
+        _ => return Err(LogError::at(line, format!("canceled is {}, which is neither true nor false", quoted(flag)))),
+    };
+    Ok(is_flagged || matches!(state, "2" | "2.0" | "2,0") || !matches!(present(reason), "" | "completed"))
 }

@@ -3,7 +3,7 @@
 
 use super::LogReader;
 use super::input::{Input, after, failure, more, too_long};
-use super::layout::Row;
+use super::layout::{Role, Row, Use};
 use crate::log::events::{LogError, Result};
 use crate::read::DecimalMark;
 use rustc_hash::FxHashSet;
@@ -88,12 +88,17 @@ pub fn leaves<'a>(name: &'a str, json: &'a str) -> Vec<(Text<'a>, Text<'a>)> {
     members.into_iter().flatten().map(|(name, value)| (name, text(value.get()))).collect()
 }
 
-/// A string without its quotes, nothing for null, and anything else as it is written.
+/// A string without its quotes, nothing for null, the one item of a list, and anything else as it is written.
 fn text(json: &str) -> Text<'_> {
     match json.strip_circumfix('"', '"') {
         Some(inner) if !inner.contains('\\') => inner.trim().into(),
         Some(inner) => serde_json::from_str::<String>(json).map_or(inner.into(), |text| text.trim().to_owned().into()),
         None if json == "null" => "".into(),
+        None if json.starts_with('[') => match serde_json::from_str::<Vec<&RawValue>>(json).as_deref() {
+            Ok([]) => "".into(),
+            Ok([only]) if !only.get().starts_with('[') => text(only.get()),
+            _ => json.into(),
+        },
         None => json.into(),
     }
 }
@@ -216,7 +221,20 @@ impl LogReader {
         }
         let (builder, mut row) = (&mut self.reading.borrow_mut().builder, Row::new());
         for (key, value) in &members {
-            builder.layout.uses(key).iter().copied().for_each(|purpose| row.put(purpose, text(value.get())));
+            for &purpose in builder.layout.uses(key) {
+                let text = text(value.get());
+                match (value.get().starts_with('[') && text == value.get(), purpose) {
+                    // Of several people, no one is known to have done it.
+                    (true, Use::Role(Role::Resource)) => {}
+                    (true, Use::Data { .. }) => {
+                        return Err(LogError::at(
+                            line,
+                            format!("{key} is a list, and a rule compares only single values"),
+                        ));
+                    }
+                    _ => row.put(purpose, text),
+                }
+            }
         }
         builder.record(&row, line)
     }

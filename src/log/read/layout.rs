@@ -3,6 +3,7 @@
 use super::LogOptions;
 use crate::language::data::Field;
 use crate::log::events::{Log, quoted};
+use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -43,7 +44,7 @@ const ROLES: [(Role, &str, &str); 16] = [
     (
         Role::Time,
         "time",
-        "timetimestamp completetimestamp endtimestamp completetime endtime timestamp eventtime eventtimestamp datetime completedat time zeitstempel uhrzeit ts createdat date eventdate datum complete end enddate starttimestamp starttime start",
+        "timetimestamp completetimestamp endtimestamp completetime endtime completiontimestamp completiontime finishtimestamp finishtime timestamp eventtime eventtimestamp datetime completedat time zeitstempel uhrzeit ts createdat date eventdate datum complete end enddate starttimestamp starttime start",
     ),
     (
         Role::Resource,
@@ -66,9 +67,17 @@ const ROLES: [(Role, &str, &str); 16] = [
 /// Given for the case or the time, it says that the log has none.
 const ABSENT: &str = "none";
 
-/// Nothing for how databases and data frames export a missing value.
+/// Nothing for how databases, data frames and spreadsheets export a missing value.
 pub fn present(text: &str) -> &str {
-    if matches!(text, "null" | "NULL" | "\\N" | "NaN" | "nan") { "" } else { text }
+    match text {
+        "null" | "NULL" | "\\N" | "(null)" | "(NULL)" | "[NULL]" | "<null>" | "NaN" | "nan" | "NaT" | "<NA>" => "",
+        "#N/A" | "#VALUE!" | "#REF!" | "#DIV/0!" | "#NAME?" | "#NUM!" | "#NULL!" | "#NV" | "#WERT!" | "#BEZUG!" => "",
+        _ => text,
+    }
+}
+
+fn is_of_an_end(name: &str) -> bool {
+    ["end", "complet", "finish"].iter().any(|word| name.starts_with(word))
 }
 
 /// How likely this is the name of the case, if at all. The lowest is the likeliest.
@@ -128,6 +137,10 @@ pub struct Layout {
     places: FxHashMap<String, usize>,
     uses: Vec<Uses>,
     is_engine: bool,
+    /// The columns whose key is the whole name of an attribute, for which no nested one stands in.
+    pub exact: FixedBitSet,
+    /// Those of them for which one has stood in so far.
+    pub withdrawn: Vec<usize>,
 }
 
 impl Layout {
@@ -136,6 +149,7 @@ impl Layout {
         let mut layout =
             Self { keys: log.columns.iter().map(|column| column.key.clone()).collect(), ..Self::default() };
         let plains: Vec<String> = names.iter().map(|name| plain(name)).collect();
+        layout.exact = (0..layout.keys.len()).filter(|&column| plains.contains(&layout.keys[column])).collect();
         for (at, (role, word, usual)) in ROLES.into_iter().enumerate() {
             let given = options.given(role);
             let usual = || usual.split(' ').find(|name| plains.iter().any(|known| known == name));
@@ -183,9 +197,12 @@ impl Layout {
 
     /// Whether a record with a start and no time is of something that has yet to end.
     pub fn times_ends(&self) -> bool {
-        self.chosen[Role::Time as usize]
-            .as_ref()
-            .is_some_and(|name| name.starts_with("end") || name.starts_with("complete"))
+        self.chosen[Role::Time as usize].as_ref().is_some_and(|name| is_of_an_end(name))
+    }
+
+    /// Whether the start and the end of a record are clocks that share one day.
+    pub fn has_one_day(&self) -> bool {
+        self.times_ends() && !self.chosen[Role::Day as usize].as_deref().is_some_and(is_of_an_end)
     }
 
     #[inline]
@@ -209,17 +226,25 @@ impl Layout {
             }
             uses.extend((chosen.as_ref() == Some(&plain) && plain != ABSENT).then_some(Use::Role(role)));
         }
-        // What is nested is also known by its own name.
+        // What is nested is also known by its own name, unless another has just that name.
         let own = name.rsplit_once('.').filter(|_| !of_case).map(|(_, own)| Field::key_of(own).0);
-        let columns =
-            self.keys.iter().enumerate().filter(|(_, wanted)| **wanted == key || Some(*wanted) == own.as_ref());
-        uses.extend(columns.map(|(column, _)| Use::Data { column, of_case }));
+        for (column, wanted) in self.keys.iter().enumerate() {
+            let purpose = Use::Data { column, of_case };
+            if *wanted == key && !of_case && !self.exact.contains(column) {
+                self.exact.grow_and_insert(column);
+                self.withdrawn.extend(self.uses.iter().any(|uses| uses.contains(&purpose)).then_some(column));
+                self.uses.iter_mut().for_each(|uses| uses.retain(|it| *it != purpose));
+            }
+            uses.extend(
+                (*wanted == key || Some(wanted) == own.as_ref() && !self.exact.contains(column)).then_some(purpose),
+            );
+        }
         self.places.insert(name.to_owned(), self.uses.len());
         self.uses.push(uses);
         self.uses.len() - 1
     }
 
-    pub fn absorb(&mut self, other: Self) {
+    pub fn absorb(&mut self, other: &Self) {
         other.places.keys().for_each(|name| _ = self.uses(name));
     }
 

@@ -15,6 +15,7 @@ mod zeebe;
 pub use builder::RUNNING;
 use clock::parse_zone;
 pub use clock::{TimeFormat, instant};
+pub use engine::is_cancelled;
 pub use records::{Record, records_of};
 
 use super::events::{CaseId, Log, LogError, Result};

@@ -2,22 +2,47 @@
 
 use crate::model::Label;
 use crate::read::tree::{Grammar, Tree};
-use crate::read::{Limits, WrittenTime};
+use crate::read::{Escaped, Limits, WrittenTime};
 use aho_corasick::{AhoCorasick, MatchKind};
 use bumpalo::Bump;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::Regex;
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 /// A shorter value is replaced only in its field, as elsewhere it is more likely something else.
 const SHORTEST_DISTINCT: usize = 3;
 /// A shorter one is a part of many a word, in another letter case.
 const SHORTEST_RARE: usize = 5;
 
+/// How Java's serialization begins, in Base64. Nothing in it can be replaced.
+const JAVA_OBJECT: &str = "rO0AB";
+
 pub struct Pseudonyms {
     /// Each as it was given, its key, and whether it has been met.
     fields: Vec<(String, String, bool)>,
     by_value: BTreeMap<String, String>,
     finder: Option<(AhoCorasick, Vec<String>)>,
+}
+
+/// The finder ignores the case of ASCII letters only.
+fn spellings(value: &str) -> [String; 7] {
+    const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+    let capitalized = |word: &str| {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+        first.to_uppercase() + &rest.to_lowercase()
+    };
+    let in_url = utf8_percent_encode(value, IN_URL).to_string();
+    [
+        value.to_owned(),
+        value.to_uppercase(),
+        value.to_lowercase(),
+        value.split_inclusive([' ', '-']).map(capitalized).collect(),
+        in_url.replace("%20", "+"),
+        in_url,
+        Escaped::exactly(value).to_string(),
+    ]
 }
 
 impl Pseudonyms {
@@ -115,12 +140,27 @@ impl Pseudonyms {
         } else if let Ok(tree) = Tree::read(text, &Limits::default(), Grammar::PLAIN, &arena) {
             tree.write(&[], &mut written[0]);
             self.xml(&tree, field, &arena).write(&[], &mut written[1]);
+        } else if self.finder.is_some() && text.starts_with(JAVA_OBJECT) {
+            return "a serialized Java object is left out".to_owned();
         } else {
+            self.learn_from_fragments(text);
             return self.text(text, field);
         }
         // A comment is not in the tree, and may have a value too.
         let [before, after] = written;
         if before == after && field.is_none() && self.replaced(text, true) == text { text.to_owned() } else { after }
+    }
+
+    /// JSON or XML may be cut short, escaped, or quoted in a message.
+    fn learn_from_fragments(&mut self, text: &str) {
+        static MEMBER: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#"<([\w:.-]+)>([^<]+)|"([\w:.-]+)\\*"\s*:\s*\\*"([^"\\]+)"#).ok());
+        let is_learning = self.finder.is_none();
+        for member in MEMBER.iter().filter(|_| is_learning).flat_map(|it| it.captures_iter(text)) {
+            let [name, value] = member.extract().1;
+            let field = self.field(name, None);
+            self.text(value, field);
+        }
     }
 
     pub(super) fn xml<'a>(&mut self, tree: &Tree<'a>, field: Option<usize>, arena: &'a Bump) -> Tree<'a> {
@@ -146,10 +186,7 @@ impl Pseudonyms {
             return Err(format!("the case has no field {field} to anonymize; check its spelling"));
         }
         let is_distinct = |value: &str| value.len() >= SHORTEST_DISTINCT && !matches!(value, "true" | "false");
-        // The finder ignores the case of ASCII letters only.
-        let spellings = |(value, pseudonym): (&String, &String)| {
-            [value.clone(), value.to_uppercase(), value.to_lowercase()].map(|it| (it, pseudonym.clone()))
-        };
+        let spellings = |(value, pseudonym): (&String, &String)| spellings(value).map(|it| (it, pseudonym.clone()));
         let (values, pseudonyms): (Vec<_>, Vec<_>) =
             self.by_value.iter().filter(|(value, _)| is_distinct(value)).flat_map(spellings).unzip();
         let finder =

@@ -1,7 +1,7 @@
 //! What an engine recorded of one case, and how Camunda 7 and Flowable export that.
 
 use super::{Result, time_of};
-use crate::log::{LogError, Record};
+use crate::log::{LogError, Record, is_cancelled};
 use crate::model::{Model, NodeId, Passes};
 use rustc_hash::FxHashMap;
 use serde_json::Value;
@@ -34,6 +34,8 @@ pub struct History {
     pub instances: Vec<Instance>,
     /// In their order.
     pub changes: Vec<Change>,
+    /// Those of local variables, which are no part of the process's data.
+    pub local: Vec<Change>,
 }
 
 pub struct Nodes<'m>(FxHashMap<&'m str, NodeId>);
@@ -127,9 +129,11 @@ impl History {
                     key: key_of(record.get(&["id"])).unwrap_or_default(),
                     start,
                     end: time_of(record, &["endtime"])?,
-                    is_interrupted: key_of(record.get(&["canceled"])).is_some_and(|it| it.eq_ignore_ascii_case("true"))
-                        || key_of(record.get(&["actinststate"])).as_deref() == Some("2")
-                        || record.text(&["deletereason"]).is_some_and(|reason| reason != "completed"),
+                    is_interrupted: {
+                        let marks =
+                            ["canceled", "actinststate", "deletereason"].map(|name| key_of(record.get(&[name])));
+                        is_cancelled(marks.each_ref().map(|it| it.as_deref().unwrap_or_default()), record.line)?
+                    },
                     fault: None,
                 }),
             }
@@ -146,8 +150,10 @@ impl History {
                 *chosen = (variable.clone(), true);
             }
         }
-        changes.retain(|(_, variable, change)| own[&change.name].0 == *variable);
-        history.changes = changes.into_iter().map(|(.., change)| change).collect();
+        for (_, variable, change) in changes {
+            let list = if own[&change.name].0 == variable { &mut history.changes } else { &mut history.local };
+            list.push(change);
+        }
         if has_flows {
             history.confirm(model, taken);
         }

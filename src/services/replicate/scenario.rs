@@ -41,6 +41,9 @@ pub struct Scenario {
     path: Vec<Box<str>>,
     /// The tasks at which the case was still running.
     waiting: Vec<Box<str>>,
+    /// Each change of a variable, as a value that is not kept may have been copied into one that is.
+    #[serde(skip)]
+    recorded: Value,
 }
 
 fn is_mocked(model: &Model, node: NodeId, signals: &[&Option<Box<str>>]) -> bool {
@@ -111,7 +114,7 @@ impl Scenario {
     /// Unless it `may_lack_variables`, a case without any is refused.
     pub fn new(model: &Model, (case, records): (&str, &[Record]), may_lack_variables: bool) -> Result<Self> {
         let is_zeebe = records.iter().any(|record| record.get(&["valuetype"]).and(record.get(&["intent"])).is_some());
-        let History { mut instances, changes } =
+        let History { mut instances, changes, local } =
             if is_zeebe { History::of_zeebe(model, records) } else { History::of_details(model, records) }?;
         if instances.is_empty() {
             return Err(LogError::whole(
@@ -139,6 +142,7 @@ impl Scenario {
         ended.sort_by_key(|it| it.end);
         let played: Vec<&Instance> = ended.iter().copied().filter(|it| is_mocked(it.node)).collect();
 
+        let recorded = changes.iter().chain(&local).map(|it| serde_json::json!({ &it.name: it.value })).collect();
         // The first entry is what the case began with.
         let mut answers = vec![Map::new(); played.len() + 1];
         let by_key: FxHashMap<&str, usize> = played.iter().enumerate().map(|(at, it)| (&*it.key, at)).collect();
@@ -185,6 +189,7 @@ impl Scenario {
         let ids = |nodes: &mut dyn Iterator<Item = NodeId>| nodes.map(|node| model[node].element.id.clone()).collect();
         Ok(Self {
             format: 1,
+            recorded,
             model: String::new(),
             case: case.to_owned(),
             variables: variables.into(),
@@ -205,8 +210,13 @@ impl Scenario {
     pub fn anonymize(&mut self, pseudonyms: Pseudonyms) -> std::result::Result<(), String> {
         pseudonyms.apply(|pseudonyms| {
             pseudonyms.free_text(&mut self.case);
+            self.steps.iter_mut().filter_map(|step| step.fault.as_mut()).for_each(|fault| pseudonyms.free_text(fault));
             let of_steps = self.steps.iter_mut().flat_map(|step| [&mut step.expects, &mut step.answers]);
-            [&mut self.variables].into_iter().chain(of_steps).for_each(|value| pseudonyms.json(value, None));
+            [&mut self.variables]
+                .into_iter()
+                .chain(of_steps)
+                .chain([&mut self.recorded])
+                .for_each(|value| pseudonyms.json(value, None));
         })
     }
 }

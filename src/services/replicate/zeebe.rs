@@ -68,6 +68,11 @@ impl History {
                     values.push((scope, name.clone(), value.clone()));
                     history.changes.push(Change { name, value, time, owner: None });
                 }
+                ("VARIABLE", "CREATED" | "UPDATED") => {
+                    let (name, value) = (value["name"].as_str().unwrap_or_default().to_owned(), &value["value"]);
+                    let value = value.as_str().and_then(|text| text.parse().ok()).unwrap_or_else(|| value.clone());
+                    history.local.push(Change { name, value, time, owner: None });
+                }
                 _ => {}
             }
         }

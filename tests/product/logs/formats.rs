@@ -296,3 +296,51 @@ fn damage_never_panics() {
     }
     assert!((100..1500).contains(&refused));
 }
+
+#[test]
+fn no_rule_passes_by_how_a_log_is_spelled() {
+    let approved = r#""Approve" precedes "Pay""#;
+    let table = |columns: &str, approve: &str, pay: &str| {
+        format!("{}\n{}\n{}\n", columns, approve.replace('@', "Approve"), pay.replace('@', "Pay"))
+    };
+    let lines = |members: [&str; 2]| {
+        let line = |(activity, members)| format!(r#"{{"case":1,"activity":"{activity}","time":1,{members}}}"#);
+        ["Approve", "Pay"].into_iter().zip(members).map(line).collect::<Vec<_>>().join("\n")
+    };
+    let both = |value: &str| table("case,activity,time,invoice", &format!("1,@,1,{value}"), &format!("1,@,2,{value}"));
+    let engine = |column: &str, [one, other]: [&str; 2]| {
+        table(&format!("processInstanceId,activity,time,{column}"), &format!("1,@,1,{one}"), &format!("1,@,2,{other}"))
+    };
+    let (same, unless_ok) =
+        (&*format!("{approved} same invoice"), r#"never ("Approve" | "Pay") where not status = "ok""#);
+    let apart = r#""Approve" separate-from "Pay""#;
+    for (log, statement, status, said) in [
+        (both("7"), same, 0, ""),
+        (both("#N/A"), same, 1, ""),
+        (both("None"), same, 1, ""),
+        (both("2.2518E+15"), same, 1, ""),
+        (both("unknown"), r#"when "Pay"(invoice = ?i) at ?t then not ?i > 5"#, 1, "unconfirmed"),
+        (table("case,activity,time", "2.2518E+15,@,1", "2.2518E+15,@,2"), approved, 2, "has rounded the case"),
+        (engine("canceled", ["0", "0"]), approved, 0, ""),
+        (engine("canceled", ["1", "0"]), approved, 1, ""),
+        (engine("canceled", ["vrai", "faux"]), approved, 2, "neither true nor false"),
+        (engine("ACT_INST_STATE_", ["2.0", "4.0"]), approved, 1, ""),
+        (engine("rootProcessInstanceId", ["None"; 2]).replace("1,Pay", "2,Pay"), approved, 1, ""),
+        (table("case,activity,Start Time,Finish Time", "1,@,1,9", "1,@,2,3"), approved, 1, ""),
+        (
+            table("case,activity,Date,Start Time,End Time", "1,@,2026-03-05,23:00,01:00", "1,@,2026-03-05,23:30,23:40"),
+            approved,
+            2,
+            "either day",
+        ),
+        (lines([r#""user":["ann","bob"]"#, r#""user":"ann""#]), apart, 1, ""),
+        (lines([r#""user":["ann"]"#, r#""user":"ann""#]), apart, 1, "violated"),
+        (lines([r#""status":["ok","no"]"#; 2]), unless_ok, 2, "status is a list"),
+        (lines([r#""a":{"status":"ok"}"#; 2]), unless_ok, 0, ""),
+        (lines([r#""status":"ok""#, r#""a":{"status":"ok"}"#]), unless_ok, 1, ""),
+        (lines([r#""a":{"status":"ok"}"#, r#""status":"ok""#]), unless_ok, 1, ""),
+    ] {
+        let ran = Folder::new().write("log", &log).bpmnq(&["log", "check", "log", "-e", statement]);
+        assert!(ran.status == status && (ran.out.contains(said) || ran.err.contains(said)), "{log}\n{ran:?}");
+    }
+}

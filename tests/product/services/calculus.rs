@@ -31,6 +31,9 @@ fn the_derived_properties_pass_a_true_log_and_fail_a_false_one() {
             ran.out
         );
     }
+    let later_case = log(RENTAL).replace("\n1,", "\n2,").replace("T10", "T11");
+    folder.write("log.csv", log(&RENTAL.replace("charge.card=c1", "charge.card=c2")) + &later_case);
+    folder.run("log check log.csv -r broker.bpmnq").is(1, "charge.card gets the value");
 }
 
 #[test]

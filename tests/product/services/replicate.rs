@@ -195,3 +195,23 @@ fn a_chosen_value_is_in_no_fault_text_and_no_string_of_xml_or_json() {
     }
     anonymous.is(0, "{ &quot;d&quot;: 1 }");
 }
+
+#[test]
+fn a_chosen_value_survives_in_no_copy_fragment_or_other_spelling() {
+    let changes = [
+        ("iban", "DE11 first"),
+        ("iban", "DE22"),
+        ("note", "rejected DE11 first"),
+        ("holder", "ÖMER MÜLLER"),
+        ("letter", "Dear Ömer Müller"),
+        ("link", "/accounts?q=DE11%20first"),
+        ("failure", r#"400 Bad Request: {"iban":"NL33"#),
+        ("parts", "<iban>FR44</iban><bic>x</bic>"),
+        ("object", "rO0ABXNyAAhDdXN0b21lcg"),
+    ];
+    let changes = changes.map(|(name, value)| (name, json!(value), name, ""));
+    let [plain, anonymous] = ["", " --anonymize iban,holder"].map(|flags| with_changes(&changes, flags).to_string());
+    for secret in ["DE11", "DE22", "Müller", "NL33", "FR44", "rO0AB"] {
+        assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
+    }
+}
