@@ -24,7 +24,7 @@ pub struct ModelFile {
     pub is_link: bool,
     /// Otherwise the store knows that it need not be loaded.
     pub(super) is_relevant: bool,
-    /// For an earlier version: by their names, what the imports that have changed held, if they were there.
+    /// For an earlier version: by their absolute paths, what the imports that have changed held, if they were there.
     pub(super) earlier_imports: Option<Arc<FxHashMap<PathBuf, Option<Blob>>>>,
 }
 
@@ -109,6 +109,11 @@ pub(super) fn find_models(paths: &[PathBuf], are_implied: bool, ignores: &dyn Fn
     found
 }
 
+/// The absolute path of a file, and where the links on that lead.
+pub(super) fn places_of(name: &Path) -> impl Iterator<Item = PathBuf> {
+    [identity(Path::new(".")).join(name).clean(), identity(name)].into_iter()
+}
+
 pub fn identity(path: &Path) -> PathBuf {
     path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
@@ -149,7 +154,7 @@ pub fn list_files(
 }
 
 impl Unreadable {
-    fn new(path: &Path, cause: String) -> Self {
+    pub(super) fn new(path: &Path, cause: String) -> Self {
         Self { name: path.to_string_lossy().into(), position: None, cause }
     }
 }
@@ -189,8 +194,10 @@ impl ModelFile {
         if let Some((shelf, _)) = self.stored() {
             return shelf.import(&name).map_err(|error| error.to_string());
         }
-        let origin = match self.earlier_imports.as_ref().and_then(|changed| changed.get(&name)) {
-            Some(Some(blob)) => Origin::Git(Arc::new(blob.clone())),
+        let earlier =
+            |changed: &'_ FxHashMap<_, Option<Blob>>| places_of(&name).find_map(|it| changed.get(&it).cloned());
+        let origin = match self.earlier_imports.as_deref().and_then(earlier) {
+            Some(Some(blob)) => Origin::Git(Arc::new(blob)),
             None if name.is_file() => Origin::Disk,
             _ => return Err("there is no such file".to_owned()),
         };

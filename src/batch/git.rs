@@ -6,7 +6,7 @@ use crate::store::{GitId, describe};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -30,6 +30,8 @@ pub struct Changes {
     pub deleted: FxHashSet<String>,
     /// A link has changed, so that any path may lead elsewhere.
     pub has_changed_link: bool,
+    /// The submodules that were there, have changed, and cannot be looked into.
+    pub obscure: Vec<String>,
     added_submodules: Vec<String>,
     tracked: Tracked,
 }
@@ -57,10 +59,13 @@ pub enum Past<'a> {
 pub struct Blob {
     objects: Arc<Objects>,
     id: String,
+    /// From the top of its own repository.
+    path: String,
 }
 
 /// One `git cat-file`. It starts up while the changes are looked for.
 struct Objects {
+    top: PathBuf,
     process: Mutex<io::Result<(Child, BufReader<ChildStdout>)>>,
 }
 
@@ -72,7 +77,7 @@ impl Objects {
             let answers = BufReader::new(child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?);
             Ok((child, answers))
         });
-        Self { process: Mutex::new(process) }
+        Self { top: top.to_owned(), process: Mutex::new(process) }
     }
 }
 
@@ -180,12 +185,24 @@ impl Changes {
                     let advice = |cause| format!("{cause}; fetch the history of the submodule {whole}");
                     self.add(&top.join(path), &format!("{whole}/"), id).map_err(advice)?
                 }
+                (SUBMODULE, SUBMODULE | ABSENT) => self.obscure.push(whole),
                 (_, SUBMODULE) => self.added_submodules.push(whole + "/"),
                 (ABSENT | LINK | SUBMODULE, _) => _ = self.changed.insert(whole, None),
-                _ => _ = self.changed.insert(whole, Some(Blob { objects: objects.clone(), id: id.to_owned() })),
+                _ => {
+                    _ = self.changed.insert(
+                        whole,
+                        Some(Blob { objects: objects.clone(), id: id.to_owned(), path: path.to_owned() }),
+                    )
+                }
             }
         }
         Ok(())
+    }
+
+    /// The paths of the symbolic links that git tracks.
+    pub fn links(&self) -> impl Iterator<Item = &str> {
+        let entries = self.tracked.listing.split('\0').filter(|entry| entry.starts_with(LINK));
+        entries.filter_map(|entry| Some(entry.split_once('\t')?.1))
     }
 
     pub fn past(&self, path: &str) -> Past<'_> {
@@ -206,6 +223,20 @@ pub fn would_add(top: &Path, path: &str) -> bool {
 impl Blob {
     /// Puts at most `most` of its bytes in the place of those in `buffer`.
     pub fn read(&self, buffer: &mut Vec<u8>, most: u64) -> io::Result<()> {
+        self.read_as_stored(buffer, most)?;
+        // Git may keep it through a filter, as for LFS. Undoing that takes a process for each file, which XML is spared.
+        if buffer.trim_ascii_start().starts_with(b"<") {
+            return Ok(());
+        }
+        let mut command = command(&self.objects.top, &["cat-file", "--filters", "--path", &self.path, &self.id]);
+        let mut child = command.stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        buffer.clear();
+        let kept = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?.take(most).read_to_end(buffer)? as u64;
+        let is_whole = child.wait()?.success() || kept == most;
+        if is_whole { Ok(()) } else { Err(io::Error::other("git's filter fails on its earlier version")) }
+    }
+
+    fn read_as_stored(&self, buffer: &mut Vec<u8>, most: u64) -> io::Result<()> {
         let mut process = self.objects.process.lock().unwrap_or_else(PoisonError::into_inner);
         let (child, answers) = process.as_mut().map_err(|error| io::Error::from(error.kind()))?;
         child.stdin.as_mut().ok_or(io::ErrorKind::BrokenPipe)?.write_all(format!("{}\n", self.id).as_bytes())?;

@@ -8,6 +8,7 @@ mod examples;
 mod files;
 mod gate;
 mod git;
+mod imports;
 mod labels;
 mod parallel;
 mod pictures;

@@ -1,13 +1,17 @@
 //! `--since`: which models a change can affect.
 
+use super::audit::Unreadable;
 use super::earlier::Earlier;
-use super::files::{ModelFile, ModelFiles, Origin, identity};
-use super::git::{Changes, Past};
+use super::files::{ModelFile, ModelFiles, Origin, identity, places_of};
+use super::git::{Blob, Changes, Past, would_add};
 use super::parallel::map;
 use super::workspace::Workspace;
+use crate::read::wsdl::Depth;
 use crate::read::{Limits, Mentions, callees, callers, has_ending, is_import_name, is_model_name};
 use crate::store::KnownMentions;
+use path_clean::PathClean;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::cell::LazyCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -91,7 +95,8 @@ impl<'a> Since<'a> {
         // If all that was asked for is new, its folder may be another one renamed. A project knows where its models were.
         let may_have_moved = !paths.is_empty()
             && self.workspace.config_file.is_none()
-            && before[..found.files.len()].iter().all(|before| matches!(before, Some(None)));
+            && before[..found.files.len()].iter().all(|before| matches!(before, Some(None)))
+            && self.absent(paths, earlier, false).is_empty();
         let (missing, deleted): (Vec<_>, Vec<_>) =
             self.absent(paths, earlier, may_have_moved).into_iter().partition(|(_, is_missing)| *is_missing);
         let (deleted, asked) = (deleted.into_iter().map(|(file, _)| file).collect::<Vec<_>>(), found.files.len());
@@ -106,13 +111,14 @@ impl<'a> Since<'a> {
         let nothing = Mentions::default();
         let all: Vec<&Mentions> = mentions.iter().map(|known| known.unwrap_or(&nothing)).chain(&old_mentions).collect();
 
-        let imports = self.changes.changed.iter().filter(|(path, _)| is_import_name(path));
-        let imports: FxHashMap<_, _> =
-            imports.map(|(path, blob)| (self.workspace.name_of(self.top.join(path)), blob.clone())).collect();
+        let (imports, importers) = self.changed_imports(&files);
         let imports = (!imports.is_empty()).then(|| Arc::new(imports));
-        let may_import = |at: usize| imports.is_some() && has_ending(&files[at].path, &[".bpel"]);
         let is_changed = |&at: &usize| {
-            at >= files.len() || is_everything || before[at].is_some() || mentions[at].is_none() || may_import(at)
+            at >= files.len()
+                || is_everything
+                || before[at].is_some()
+                || mentions[at].is_none()
+                || importers.contains(&at)
         };
         let mut checked = callers(&all, (0..all.len()).filter(is_changed));
         checked.extend((0..all.len()).filter(is_changed));
@@ -141,7 +147,7 @@ impl<'a> Since<'a> {
             ModelFiles::calling(own, others)
         };
         let now = ModelFiles {
-            unreadable: found.unreadable.iter().cloned().chain(missing).collect(),
+            unreadable: found.unreadable.iter().cloned().chain(missing).chain(self.obscure(paths, earlier)).collect(),
             is_whole: found.is_whole && is_everything,
             ..side(&|at| Some(files[at].clone()), &[], Vec::new())
         };
@@ -153,20 +159,71 @@ impl<'a> Since<'a> {
         Affected { before: ModelFiles { is_whole: now.is_whole, ..before }, now, left_out }
     }
 
+    /// By their absolute paths, the imports that have changed with what they held. And the places of the files that import one.
+    fn changed_imports(&self, files: &[&ModelFile]) -> (FxHashMap<PathBuf, Option<Blob>>, FxHashSet<usize>) {
+        let processes = files.iter().enumerate().filter(|(_, file)| has_ending(&file.path, &[".bpel"]));
+        let imported =
+            map(processes.collect(), |buffer, (at, file)| (at, file.imported(buffer, &self.limits, Depth::Operations)));
+        let named = self.changes.changed.iter().filter(|(path, _)| is_import_name(path));
+        let mut changed: FxHashMap<_, _> = named.map(|(path, blob)| (self.top.join(path), blob.clone())).collect();
+        let mut has_changed = |place: PathBuf| {
+            let path = self.path_of(&place);
+            let held = match self.changes.past(&path) {
+                Past::Was(blob) => Some(blob.clone()),
+                Past::Absent => None,
+                Past::Untracked if place.is_file() && !path.starts_with("../") && would_add(self.top, &path) => None,
+                Past::Untracked | Past::Same(_) => return false,
+            };
+            changed.insert(place, held);
+            true
+        };
+        let mut known = FxHashMap::default();
+        let mut is_new =
+            |name: &PathBuf| *known.entry(name.clone()).or_insert_with(|| places_of(name).any(&mut has_changed));
+        let importers = imported.iter().filter(|(_, names)| names.iter().filter(|name| is_new(name)).count() > 0);
+        let importers = importers.map(|(at, _)| *at).collect();
+        (changed, importers)
+    }
+
+    /// `paths` and the roots of `workspace`, with where the links under them lead.
+    fn reach(&self, paths: &[PathBuf], workspace: &Workspace) -> Vec<PathBuf> {
+        let in_project = self.workspace.config_file.is_some() || paths.is_empty();
+        let mut roots = [paths, &if in_project { workspace.roots() } else { Vec::new() }].concat();
+        let links = self.changes.links().map(|link| self.workspace.name_of(self.top.join(link)));
+        let links = links.filter(|link| workspace.includes(&link.to_string_lossy(), &roots));
+        let targets =
+            Vec::from_iter(links.filter_map(|link| Some(link.with_file_name("").join(link.read_link().ok()?).clean())));
+        roots.extend(targets);
+        roots
+    }
+
+    /// The changed submodules among the models, of which git cannot tell what they held or hold.
+    fn obscure(&self, paths: &[PathBuf], earlier: &Earlier) -> impl Iterator<Item = Unreadable> {
+        let names = self.changes.obscure.iter().map(|path| self.workspace.name_of(self.top.join(path)));
+        let is_inside = move |name: &PathBuf| {
+            let name = name.to_string_lossy();
+            earlier.workspace.lies_under(&name, &self.reach(paths, &earlier.workspace))
+                && !self.workspace.ignores(Path::new(&*name))
+        };
+        let cause =
+            "this submodule has changed, and is gone or not checked out; check it out, ignore it, or leave out --since";
+        names.filter(is_inside).map(|name| Unreadable::new(&name, cause.to_owned()))
+    }
+
     /// The changed models under `paths` or in the project, or else `anywhere`, that are not on the
     /// disk, each with whether it should be.
     fn absent(&self, paths: &[PathBuf], earlier: &Earlier, anywhere: bool) -> Vec<(ModelFile, bool)> {
-        let in_project = self.workspace.config_file.is_some() || paths.is_empty();
-        let [old, new] = [&earlier.workspace, self.workspace]
-            .map(|own| (own, [paths, &if in_project { own.roots() } else { Vec::new() }].concat()));
+        let sides = LazyCell::new(|| [&earlier.workspace, self.workspace].map(|own| (own, self.reach(paths, own))));
         let mut absent = Vec::new();
         for (path, blob) in self.changes.changed.iter().filter(|(path, _)| is_model_name(Path::new(path))) {
             let (name, is_missing) =
                 (self.workspace.name_of(self.top.join(path)), !self.changes.deleted.contains(path));
-            let (workspace, roots) = if is_missing { &new } else { &old };
-            let is_inside = workspace.includes(&name.to_string_lossy(), roots);
-            if (is_inside || anywhere && !is_missing)
-                && name.symlink_metadata().is_err()
+            let is_inside = || {
+                let (workspace, roots) = &sides[usize::from(is_missing)];
+                workspace.includes(&name.to_string_lossy(), roots)
+            };
+            if name.symlink_metadata().is_err()
+                && (is_inside() || anywhere && !is_missing)
                 && (is_missing || blob.is_some())
             {
                 let origin = blob.clone().map_or(Origin::Disk, |blob| Origin::Git(Arc::new(blob)));

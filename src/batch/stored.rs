@@ -5,9 +5,11 @@ use super::parallel::map;
 use super::project::Progress;
 use super::workspace::Workspace;
 use crate::language::Selector;
+use crate::read::wsdl::Depth;
 use crate::read::{IMPORT_ENDINGS, Limits, callees, has_ending, is_import_name};
 use crate::store::{Error, Found, Shelf, Snapshot, Store, Stored, Update, Updated};
 use path_clean::PathClean;
+use rustc_hash::FxHashSet;
 use std::fs::Metadata;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
@@ -77,27 +79,55 @@ fn called_beside(found: &ModelFiles, limits: &Limits) -> Vec<ModelFile> {
 /// The files under some paths, ready to be put into a store.
 pub struct Indexing {
     roots: Vec<PathBuf>,
-    /// If those are only a part of it. Its other models may be in the store for being called.
     project: Option<Workspace>,
     pub found: ModelFiles,
+    /// The names that processes import, and that no file has.
+    lacking: FxHashSet<PathBuf>,
 }
 
 impl Indexing {
-    pub fn new(workspace: &Workspace, paths: &[PathBuf], limits: &Limits) -> Self {
+    /// `stored` gives the names that the store has.
+    pub fn new(
+        workspace: &Workspace,
+        paths: &[PathBuf],
+        stored: impl FnOnce() -> Vec<String>,
+        limits: &Limits,
+    ) -> Self {
         let roots = if paths.is_empty() { workspace.roots() } else { paths.to_vec() };
         let mut found = workspace.models(paths);
         found.files.extend(called_beside(&found, limits));
+        // They may have been called until now, or be called by what stays.
+        if found.others.is_some() {
+            let stored: FxHashSet<_> = stored().iter().map(|name| workspace.path_of(name)).collect();
+            let others = found.others().into_iter().filter(|file| stored.contains(&workspace.path_of(&file.name)));
+            found.files.extend(others);
+        }
         let list = |root: &Path| list_files(root, &IMPORT_ENDINGS, &|path| workspace.ignores(path));
-        let (models, mut imports): (Vec<_>, Vec<_>) =
+        let (mut models, mut imports): (Vec<_>, Vec<_>) =
             std::mem::take(&mut found.files).into_iter().partition(|file| !is_import_name(&*file.name));
         let listed = roots.iter().filter(|root| root.is_dir()).flat_map(|root| list(root)).flatten();
         imports.extend(listed.map(|(path, _)| ModelFile::at(path.clean())));
+        let processes = models.extract_if(.., |file| has_ending(&file.path, &[".bpel"])).collect();
+        let imported = map(processes, |buffer, file: ModelFile| (file.imported(buffer, limits, Depth::All), file));
+        let mut lacking = FxHashSet::default();
+        for (names, process) in imported {
+            let (there, absent): (Vec<_>, Vec<_>) = names.into_iter().partition(|name| name.is_file());
+            lacking.extend(absent);
+            if let Some(odd) = there.iter().find(|name| !is_import_name(name)) {
+                let cause = format!("a store cannot keep its import {}; name that *.wsdl or *.xsd", odd.display());
+                found.unreadable.push(process.unreadable(cause));
+            } else {
+                imports.extend(there.into_iter().map(ModelFile::at));
+                models.push(process);
+            }
+        }
+        models.sort_by(|a, b| a.name.cmp(&b.name));
         imports.sort_by(|a, b| a.name.cmp(&b.name));
         imports.dedup_by(|a, b| a.name == b.name);
         // Schemas are of use only beside a WSDL.
         let has_wsdl = imports.iter().any(|file| has_ending(&file.path, &IMPORT_ENDINGS[..1]));
         found.files = models.into_iter().chain(imports.into_iter().filter(|_| has_wsdl)).collect();
-        Self { roots, project: found.others.is_some().then(|| workspace.clone()), found }
+        Self { roots, project: workspace.config_file.is_some().then(|| workspace.clone()), found, lacking }
     }
 
     /// The paths that give no model. Either they are mistyped, or their models are gone.
@@ -151,10 +181,13 @@ impl Indexing {
         };
         let project_roots = self.project.as_ref().map(Workspace::roots).unwrap_or_default();
         let is_gone = |name: &str, project: &Workspace| {
-            project.lies_under(name, &project_roots) && (!Path::new(name).exists() || project.ignores(Path::new(name)))
+            let path = Path::new(name);
+            !path.exists() && !project.path_of(name).starts_with("../")
+                || project.ignores(path) && project.lies_under(name, &project_roots)
         };
         let was_searched_for = |name: &str| {
             self.roots.iter().any(|root| Self::lies_under(name, root))
+                || self.lacking.contains(Path::new(name))
                 || self.project.as_ref().is_some_and(|it| is_gone(name, it))
         };
         store.update(

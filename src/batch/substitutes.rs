@@ -4,12 +4,9 @@ use super::audit::Unreadable;
 use super::files::{ModelFile, ModelFiles};
 use super::parallel::map;
 use super::project::Reading;
-use crate::read::tree::{Grammar, Tree};
-use crate::read::wsdl::{Depth, Wsdl};
-use crate::read::{Extent, Imports, Limits, decode};
+use crate::read::Extent;
 use crate::services::substitute::{Fit, Query};
 use crate::store::{self, Shelf};
-use bumpalo::Bump;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -19,20 +16,6 @@ pub struct Substitutes {
     pub unreadable: Vec<Unreadable>,
     /// The others lack an operation, as the store's index tells.
     pub loaded: usize,
-}
-
-impl ModelFile {
-    /// All that `root`, the file's root element, imports, and the files at the locations `more`.
-    pub fn wsdl_of(&self, root: &Tree, more: &[String], limits: &Limits) -> Wsdl {
-        Wsdl::of(root, Imports { read: &|location| self.import(location, limits), more }, limits, Depth::All)
-    }
-
-    /// The same from the file's `bytes`.
-    pub fn wsdl(&self, bytes: &[u8], more: &[String], limits: &Limits) -> Wsdl {
-        let (text, arena) = (decode(bytes).unwrap_or_default(), Bump::new());
-        let grammar = Grammar { is_ignored: |name| name == "BPMNDiagram", ..Grammar::PLAIN };
-        Tree::read(&text, limits, grammar, &arena).map(|root| self.wsdl_of(&root, more, limits)).unwrap_or_default()
-    }
 }
 
 impl Substitutes {

@@ -5,12 +5,15 @@ use super::matcher::Selection;
 use super::{Checker, Plan};
 use crate::language::{Form, Order, Statement};
 use crate::model::{Element, Model, Occurrence};
+use compact_str::CompactString;
 use std::sync::Arc;
 
 #[derive(Clone, Debug, Default)]
 pub struct Census {
     /// Its nodes, and the flows that have a label, with those of the processes that it calls.
     pub elements: Vec<Arc<Element>>,
+    /// The BPEL activities that talk to a partner, each with that and its operation.
+    pub exchanges: Vec<(Arc<Element>, [CompactString; 2])>,
     pub applying: Vec<Applying>,
 }
 
@@ -42,6 +45,11 @@ impl Checker {
         let listed = (0..model.occurrence_count()).map(Occurrence::new).filter(is_listed);
         Census {
             elements: listed.map(|at| model.element(at).clone()).collect(),
+            exchanges: Vec::from_iter(
+                model
+                    .exchanges()
+                    .map(|(node, it)| (model[node].element.clone(), [it.partner.clone(), it.operation.clone()])),
+            ),
             applying: all.iter().map(applying).collect(),
         }
     }

@@ -64,6 +64,7 @@ impl ModelArguments {
             with_progress(found.files.len(), |progress| job(Reading { limits, progress, for_pictures }, found))
         };
         let Some(folder) = &self.store else { return Ok(run(&found)) };
+        store::check_origin(folder, surroundings.workspace)?;
         surroundings.outputs.iter().try_for_each(|output| store::refuse_to_write_into(folder, Some(output)))?;
         store::with_shelf(folder, self.as_of.as_deref(), &limits, |shelf| {
             let found = pick(shelf)?;

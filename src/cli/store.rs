@@ -3,7 +3,7 @@
 use super::arguments::{LimitArguments, ProjectArguments, between};
 use super::work::{now, start_threads, tell, tell_unreadable, with_progress};
 use super::{Error, Status, output};
-use crate::batch::{Indexing, Unreadable};
+use crate::batch::{Indexing, Unreadable, Workspace};
 use crate::read::Limits;
 use crate::report::{counted, printable};
 use crate::store::{self, Shelf, Snapshot, Store, Version, describe, state};
@@ -168,6 +168,22 @@ pub fn mentions(folder: &Path) -> Result<store::KnownMentions, Error> {
     Store::mentions(folder).map_err(about(folder))
 }
 
+/// The file that has the folder of its project from which a store's names lead.
+const ORIGIN: &str = "origin";
+
+/// From another folder, the names would be taken for other paths, with other severities, waivers and baseline entries.
+pub fn check_origin(folder: &Path, workspace: &Workspace) -> Result<(), Error> {
+    let origin = workspace.config_file.as_ref().and_then(|_| std::fs::read_to_string(folder.join(ORIGIN)).ok());
+    match origin.filter(|origin| *origin != workspace.path_of(".")) {
+        Some(origin) => Err(Error::Other(format!(
+            "{}: its models are named as from {}; run this command in that folder",
+            folder.display(),
+            workspace.name_of(origin).display()
+        ))),
+        None => Ok(()),
+    }
+}
+
 pub fn index(arguments: &IndexArguments, project: &ProjectArguments) -> Result<Status, Error> {
     let workspace = project.open(&arguments.paths)?;
     let (folder, limits) = (&arguments.store.store, arguments.limits.limits(&workspace.config));
@@ -178,11 +194,14 @@ pub fn index(arguments: &IndexArguments, project: &ProjectArguments) -> Result<S
         )));
     }
     start_threads(arguments.jobs)?;
-    let indexing = Indexing::new(&workspace, &arguments.paths, &limits);
+    check_origin(folder, &workspace)?;
+    let stored = || {
+        let snapshots = Store::open(folder, waiting).and_then(|store| store.snapshots()).unwrap_or_default();
+        Vec::from_iter(state(&snapshots).into_keys().map(str::to_owned))
+    };
+    let indexing = Indexing::new(&workspace, &arguments.paths, stored, &limits);
     for (root, cause) in indexing.barren_roots() {
-        let was_indexed =
-            |snapshots: Vec<Snapshot>| state(&snapshots).keys().any(|name| Indexing::lies_under(name, root));
-        if !Store::open(folder, waiting).and_then(|store| store.snapshots()).is_ok_and(was_indexed) {
+        if !stored().iter().any(|name| Indexing::lies_under(name, root)) {
             return Err(Error::Other(format!("{}: {cause}", root.display())));
         }
     }
@@ -190,6 +209,9 @@ pub fn index(arguments: &IndexArguments, project: &ProjectArguments) -> Result<S
     let snapshot = Snapshot { time: now()?.as_millisecond(), name: name.map(Into::into), changes: Vec::new() };
     let update = |progress: &(dyn Fn() + Sync)| indexing.update(&mut store, snapshot, &limits, progress, &rebuilding);
     let updated = with_progress(indexing.found.files.len(), update).map_err(about(folder))?;
+    if workspace.config_file.is_some() && !folder.join(ORIGIN).exists() {
+        output::write(Some(&folder.join(ORIGIN)), |out| out.write_all(workspace.path_of(".").as_bytes()))?;
+    }
     let status = if updated.unreadable.is_empty() { Status::Passed } else { Status::Trouble };
     for (name, (position, cause)) in updated.unreadable {
         tell_unreadable(&Unreadable { name: name.into(), position, cause });
@@ -235,6 +257,7 @@ pub fn run(arguments: &StoreArguments) -> Result<Status, Error> {
         }
         StoreCommand::Show { model, as_of, output } => {
             refuse_to_write_into(folder, output.as_deref())?;
+            output::protect_inputs(output.as_deref(), [])?;
             let mut bytes = Vec::new();
             let version = files(as_of)?.remove(&**model).ok_or_else(|| unknown(model))?;
             store.read(version, &mut bytes).map_err(|error| Error::Other(format!("{model}: {error}")))?;

@@ -21,7 +21,7 @@ pub fn add_lapses(
     severities: impl Fn(&Rule) -> [Option<Severity>; 2],
 ) {
     let Some((old, new)) = before.1.census.as_deref().zip(now.census.as_deref()) else { return };
-    let elements: FxHashMap<_, _> = new.elements.iter().map(|element| (key(element), element)).collect();
+    let elements = successors(old, new);
     for outcome in &before.1.outcomes {
         let Some(place) = rules.iter().position(|rule| rule.id == before.0[outcome.rule].id) else { continue };
         let [Some(severity), here] = severities(&rules[place]) else { continue };
@@ -59,6 +59,18 @@ fn key(element: &Element) -> Key<'_> {
     (element.file.is_some(), &element.id)
 }
 
+/// What each element is now. A BPEL activity's id is its name, so a renamed one is known by whom it talks to.
+fn successors<'a>(old: &'a Census, new: &'a Census) -> FxHashMap<Key<'a>, &'a Arc<Element>> {
+    let mut elements: FxHashMap<_, _> = new.elements.iter().map(|element| (key(element), element)).collect();
+    let known: FxHashSet<_> = old.exchanges.iter().map(|(element, _)| key(element)).collect();
+    let added = new.exchanges.iter().filter(|(element, _)| !known.contains(&key(element)));
+    let added: FxHashMap<_, _> = added.map(|(element, call)| ((element.noun, call), element)).collect();
+    for (element, call) in &old.exchanges {
+        added.get(&(element.noun, call)).inspect(|&&heir| _ = elements.entry(key(element)).or_insert(heir));
+    }
+    elements
+}
+
 fn lapses(
     applied: &Applying,
     rule: &Rule,
@@ -73,7 +85,8 @@ fn lapses(
     let is_kept = rule.statements.iter().any(|statement| is_same(&statement.text));
     let heirs = || new.applying.iter().filter(|it| it.rule == place && (!is_kept || is_same(&it.statement)));
     let triggers: FxHashSet<Key> = heirs().flat_map(|heir| &heir.triggers).map(|trigger| key(trigger)).collect();
-    let lost = || applied.triggers.iter().filter(|old| !triggers.contains(&key(old)));
+    let lost =
+        || applied.triggers.iter().filter(|old| !triggers.contains(&key(elements.get(&key(old)).unwrap_or(old))));
     let renamed = lost().filter_map(|old| {
         let new = elements.get(&key(old))?;
         let change = match Label::new(&new.label).key() == Label::new(&old.label).key() {

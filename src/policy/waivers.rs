@@ -7,6 +7,7 @@ use crate::check::{Checked, Finding, Standing};
 use crate::language::{Mistakes, PathPattern, Rule, Source};
 use crate::model::{Element, Label, Position};
 use jiff::civil::Date;
+use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use std::sync::Arc;
 use toml::{Spanned, Value};
@@ -55,10 +56,12 @@ pub struct Waivers {
 }
 
 impl Waiver {
-    fn names(&self, offender: Option<&Arc<Element>>) -> bool {
+    /// An id among the `own` offenders of the model means that one, and not its namesake in a called file.
+    fn names(&self, offender: Option<&Arc<Element>>, own: &FxHashSet<Box<str>>) -> bool {
         self.element.as_ref().is_none_or(|name| {
             offender.is_some_and(|it| {
-                *it.id == **name || it.has_label() && Label::new(&it.label).key() == Label::new(name).key()
+                *it.id == **name && (it.file.is_none() || !own.contains(&it.id))
+                    || it.has_label() && Label::new(&it.label).key() == Label::new(name).key()
             })
         })
     }
@@ -103,18 +106,22 @@ impl Waivers {
             let is_here =
                 |(_, waiver): &(_, &Waiver)| waiver.rule == rules[outcome.rule].id && waiver.files.includes(path);
             let here: Vec<(usize, &Waiver)> = self.all.iter().enumerate().filter(is_here).collect();
-            outcome.findings.iter_mut().filter(|_| !here.is_empty()).for_each(|finding| waive(finding, &here, today));
+            if !here.is_empty() {
+                let offenders = outcome.findings.iter().flat_map(|finding| &finding.offenders);
+                let own = offenders.filter(|it| it.file.is_none()).map(|it| it.id.clone()).collect();
+                outcome.findings.iter_mut().for_each(|finding| waive(finding, &here, &own, today));
+            }
         }
     }
 }
 
-fn waive(finding: &mut Finding, here: &[(usize, &Waiver)], today: Date) {
+fn waive(finding: &mut Finding, here: &[(usize, &Waiver)], own: &FxHashSet<Box<str>>, today: Date) {
     let here: Vec<_> = here.iter().filter(|(_, waiver)| waiver.lapse == (finding.fault == LAPSE)).collect();
     let offenders: Vec<_> =
         finding.offenders.iter().map(Some).chain(finding.offenders.is_empty().then_some(None)).collect();
     let best = |offender| {
         here.iter()
-            .filter(|(_, waiver)| waiver.names(offender))
+            .filter(|(_, waiver)| waiver.names(offender, own))
             .max_by_key(|(_, it)| (it.expires >= today, it.element.is_some()))
     };
     let chosen: Vec<_> = offenders.iter().map(|&offender| best(offender)).collect();

@@ -259,3 +259,16 @@ fn a_broken_waiver_is_an_error_with_its_line() {
         project("").write("waivers.toml", waiver(lines)).bpmnq(&["check", "--waivers", "waivers.toml"]).is(2, said);
     }
 }
+
+#[test]
+fn a_waived_id_covers_no_namesake_in_a_called_file() {
+    let folder = project("waivers = \"w.toml\"");
+    folder.write("w.toml", waiver("file = \"models/a.bpmn\"\nelement = \"Open\"\nexpires = 2999-01-01"));
+    folder.write("models/a.bpmn", caller("a", "b", "Open"));
+    folder
+        .write("models/b.bpmn", callee("b", "start -> Wait -> end"))
+        .bpmnq(&["check", "models/a.bpmn"])
+        .is(0, "waived");
+    let namesake = definitions(r#"<process id="b"><task id="Open" name="Open too"/></process>"#);
+    folder.write("models/b.bpmn", namesake).bpmnq(&["check", "models/a.bpmn"]).is(1, "Open too");
+}

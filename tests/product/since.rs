@@ -401,3 +401,90 @@ fn renaming_what_may_not_come_between_is_a_lapse() {
         .gate()
         .is(1, "1 new finding");
 }
+
+#[test]
+fn a_submodule_that_is_gone_is_an_error() {
+    let (folder, part) = (project(""), Folder::new());
+    part.write("check.bpmn", callee("check", "start -> Check -> end")).branch_off();
+    folder.git("init -q -b main").git(&format!("submodule add -q {} models/part", part.path("").display()));
+    folder
+        .commit()
+        .git("checkout -q -b work")
+        .git("rm -q models/part")
+        .gate()
+        .is(2, "models/part: unreadable: this submodule");
+}
+
+#[test]
+#[cfg(unix)]
+fn a_callee_that_is_deleted_behind_a_link_or_a_filter_is_noticed() {
+    for is_filtered in [false, true] {
+        let folder = project("");
+        let name = if is_filtered { "models/check.bpmn" } else { "shared/check.bpmn" };
+        folder
+            .write("models/a.bpmn", caller("a", "check", "Open"))
+            .write(name, callee("check", "start -> Check -> end"));
+        folder.write("shared/other.bpmn", xml(GOOD)).git("init -q -b main");
+        std::os::unix::fs::symlink("../shared", folder.path("models/shared")).unwrap();
+        if is_filtered {
+            folder.write(".gitattributes", "*.bpmn filter=z\n").git("config filter.z.clean base64");
+            folder.git("config filter.z.smudge base64\t-d");
+        }
+        folder.commit().git("checkout -q -b work").remove(name).gate().is(1, "1 new finding");
+    }
+}
+
+#[test]
+fn a_draft_that_replaces_the_models_of_a_folder_is_new() {
+    let folder = Folder::new();
+    folder.write("r.bpmnq", RULE).write("live/one.bpmn", callee("one", "start -> A -> B -> C -> D -> E -> end"));
+    folder.write("drafts/two.bpmn", xml(BAD)).branch_off().git("mv drafts/two.bpmn live").remove("live/one.bpmn");
+    folder.bpmnq(&["check", "live", "-r", "r.bpmnq", "--since", "main"]).is(1, "1 new finding");
+}
+
+/// The rental processes in `models`, with the WSDL of the payments at `wsdl`.
+pub fn rental(wsdl: &str) -> Folder {
+    let folder = Folder::new();
+    for name in ["broker.bpel", "rental.wsdl", "payments.wsdl"] {
+        let text = std::fs::read_to_string(format!("docs/examples/rental/{name}")).unwrap();
+        let place = if name == "payments.wsdl" { wsdl.to_owned() } else { format!("models/{name}") };
+        folder.write(&place, text.replace("\"payments.wsdl", &format!("\"../{wsdl}")));
+    }
+    folder.write("bpmnq.toml", "models = [\"models\"]");
+    folder
+}
+
+pub fn broken(wsdl: &str) -> String {
+    wsdl.replace(r#"operation name="capture""#, r#"operation name="other""#)
+}
+
+#[test]
+fn an_import_has_changed_whatever_its_name_and_staged_or_not() {
+    let folder = rental("payments.xml");
+    folder.branch_off().gate().is(0, "no model to check has changed");
+    folder.write("payments.xml", broken(&folder.read("payments.xml"))).gate().is(1, "no operation capture");
+
+    let folder = rental("payments.wsdl");
+    let wsdl = folder.read("payments.wsdl");
+    folder
+        .remove("payments.wsdl")
+        .branch_off()
+        .write("payments.wsdl", broken(&wsdl))
+        .gate()
+        .is(1, "no operation capture");
+}
+
+#[test]
+fn renaming_a_bpel_activity_is_a_lapse() {
+    let folder = rental("payments.wsdl");
+    let rule = r#""Authorise" precedes ("Capture*" | "Refund")"#;
+    let renamed = |name: &str| {
+        folder
+            .git("checkout -q .")
+            .write("models/broker.bpel", folder.read("models/broker.bpel").replace(r#""Capture""#, name));
+        folder.bpmnq(&["check", "--since", "main", "-e", rule])
+    };
+    folder.branch_off();
+    renamed(r#""CaptureAll""#).is(0, "0 new");
+    renamed(r#""Take""#).is(1, r#"no longer does now that it is called "Take""#);
+}

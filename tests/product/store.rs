@@ -440,3 +440,34 @@ fn a_limit_of_one_command_does_not_stay_in_the_store() {
     folder.stored(&["index", "models", "--max-file-size", "1"]).is(2, "big.wsdl");
     folder.index().is(0, "1 changed");
 }
+
+#[test]
+fn a_store_has_what_a_process_imports_from_elsewhere() {
+    use crate::since::{broken, rental};
+    let folder = rental("wsdl/payments.wsdl");
+    folder.write("wsdl/payments.wsdl", broken(&folder.read("wsdl/payments.wsdl"))).bpmnq(&["index"]).is(0, "");
+    folder.bpmnq(&["check", "--store", ".bpmnq-store"]).is(1, "no operation capture");
+    rental("payments.xml").bpmnq(&["index"]).is(2, "cannot keep its import payments.xml");
+}
+
+#[test]
+fn a_store_follows_its_project() {
+    use crate::project::{callee, caller, project};
+    let folder = project("");
+    let check = |id| callee(id, "start -> Check -> end");
+    folder.write("models/a/a.bpmn", caller("a", "check", "Open")).write("models/b/check.bpmn", check("check"));
+    let verdict = |paths: &[&str]| {
+        folder.bpmnq(&[&["index"], paths].concat()).is(0, "");
+        folder.bpmnq(&["check", "--store", ".bpmnq-store"]).status
+    };
+    assert_eq!(verdict(&["models/a"]), 0);
+    folder.write("models/b/check.bpmn", check("other"));
+    assert_eq!(verdict(&["models/a"]), 1);
+    folder.write("models/b/check.bpmn", check("check"));
+    assert_eq!(verdict(&[]), 0);
+    folder.write("bpmnq.toml", "models = [\"models/a\"]\nrules = [\"rules\"]").remove("models/b/check.bpmn");
+    assert_eq!(verdict(&[]), 1);
+
+    folder.bpmnq_in("models", &["check", "--store", "../.bpmnq-store"]).is(2, "named as from ..;");
+    folder.bpmnq(&["store", "show", "models/a/a.bpmn", "-o", "bpmnq.toml"]).is(2, "is not overwritten");
+}
