@@ -3,7 +3,7 @@
 use super::files::ModelFile;
 use crate::read::tree::{Grammar, Tree};
 use crate::read::wsdl::{Depth, Wsdl};
-use crate::read::{Imports, Limits, decode, has_ending};
+use crate::read::{Imports, Limits, decode};
 use bumpalo::Bump;
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -32,7 +32,7 @@ impl ModelFile {
             names.borrow_mut().push(self.import_name(location));
             self.import(location, limits)
         };
-        if has_ending(&self.path, &[".bpel"]) && self.read(buffer, limits).is_ok() {
+        if self.read(buffer, limits).is_ok() {
             with_root(buffer, limits, |root| Wsdl::of(root, Imports { read: &read, more: &[] }, limits, depth));
         }
         names.into_inner()

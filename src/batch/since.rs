@@ -177,10 +177,9 @@ impl<'a> Since<'a> {
             changed.insert(place, held);
             true
         };
-        let mut known = FxHashMap::default();
-        let mut is_new =
-            |name: &PathBuf| *known.entry(name.clone()).or_insert_with(|| places_of(name).any(&mut has_changed));
-        let importers = imported.iter().filter(|(_, names)| names.iter().filter(|name| is_new(name)).count() > 0);
+        let names: FxHashSet<&PathBuf> = imported.iter().flat_map(|(_, names)| names).collect();
+        let new: FxHashSet<_> = names.into_iter().filter(|name| places_of(name).any(&mut has_changed)).collect();
+        let importers = imported.iter().filter(|(_, names)| names.iter().any(|name| new.contains(name)));
         let importers = importers.map(|(at, _)| *at).collect();
         (changed, importers)
     }

@@ -107,6 +107,13 @@ pub struct Frame<'t> {
     pub is_compensating: bool,
 }
 
+impl Frame<'_> {
+    /// Whether one of its handlers is certain to.
+    fn takes(&self, fault: Fault) -> bool {
+        self.catches.iter().any(|catch| catch.fit(fault).is_some_and(|(_, is_certain)| is_certain))
+    }
+}
+
 impl<'t> Translator<'t> {
     fn new_error(&mut self, name: Option<&str>) -> String {
         self.out.error(name.map_or("fault", local))
@@ -118,9 +125,8 @@ impl<'t> Translator<'t> {
     }
 
     fn is_fatal(&self, fault: Fault) -> bool {
-        let takes =
-            |frame: &Frame| frame.catches.iter().any(|it| it.fit(fault).is_some_and(|(_, is_certain)| is_certain));
-        let first = || self.frames.iter().rev().find(|frame| frame.exits || frame.is_compensating || takes(frame));
+        let first =
+            || self.frames.iter().rev().find(|frame| frame.exits || frame.is_compensating || frame.takes(fault));
         fault.name.is_some_and(|name| FATAL.contains(&name)) && first().is_some_and(|frame| frame.exits)
     }
 
@@ -128,7 +134,7 @@ impl<'t> Translator<'t> {
     pub(super) fn past_exit(&mut self, way: Option<Way<'t>>, at: &'t Tree<'t>) -> Option<Way<'t>> {
         let any = Fault::standard(FATAL[0]);
         let is_expected = || self.frames.iter().flat_map(|frame| &frame.catches).any(|it| it.fit(any).is_some());
-        if !self.frames.iter().any(|frame| frame.exits) || !self.is_fatal(any) || !is_expected() {
+        if !self.is_fatal(any) || !is_expected() {
             return way;
         }
         let choice = self.out.add(way, New::helper(XOR, at, "faulty").with_default());
@@ -166,8 +172,7 @@ impl<'t> Translator<'t> {
             if frame.is_compensating {
                 break;
             }
-            let is_taken = frame.catches.iter().any(|catch| catch.fit(fault).is_some_and(|(_, is_certain)| is_certain));
-            if frame.cleans_up && !is_taken {
+            if frame.cleans_up && !frame.takes(fault) {
                 let error = Some(self.new_error(fault.name));
                 self.frames[depth].catches.push(Catch { written: None, takes: fault, error, caught: Vec::new() });
             }

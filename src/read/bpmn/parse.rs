@@ -279,11 +279,10 @@ impl<'a> Parser<'a> {
 
     /// A loop or multi-instance marker. It may be skipped if its number of passes can be none.
     fn passes(&mut self, tag: &Tag<'a>, activity: NodeId) -> Result<Passes> {
-        let [test_before, is_sequential, behaviour] =
-            self.xml.attributes(tag, ["testBefore", "isSequential", "behavior"])?;
+        let names = ["testBefore", "isSequential", "behavior", "oneBehaviorEventRef", "noneBehaviorEventRef"];
+        let [test_before, is_sequential, behaviour, one, none] = self.xml.attributes(tag, names)?;
         let has_contents = matches!(self.draft.model[activity].kind, Kind::SubProcess(_) | Kind::Call);
         let overlapping = (has_contents && boolean(is_sequential.as_deref()) != Some(true)).then_some(activity);
-        let [one, none] = self.xml.attributes(tag, ["oneBehaviorEventRef", "noneBehaviorEventRef"])?;
         if behaviour.is_some_and(|it| it == "Complex" || it != "All" && one.or(none).is_some()) {
             assume(&mut self.draft.model, activity, NO_BEHAVIOUR);
         }
