@@ -215,3 +215,9 @@ fn a_chosen_value_survives_in_no_copy_fragment_or_other_spelling() {
         assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
     }
 }
+
+#[test]
+fn the_runner_does_not_replace_the_scenario() {
+    let line = "log replicate incident/history.json --model incident/order.bpmn --case 41 -o a.json --runner ./a.json";
+    samples(&["incident"]).run(line).is(2, "a file each");
+}

@@ -122,3 +122,14 @@ fn an_import_may_be_a_file_url_or_have_backslashes() {
         folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is(0, "1 fit");
     }
 }
+
+#[test]
+fn the_alarm_of_an_event_handler_is_a_delay() {
+    let (folder, refund) = (
+        folder(),
+        r#"<invoke name="Refund" partnerLink="CPS" operation="capture_reverse" inputVariable="refund" outputVariable="reversed"/>"#,
+    );
+    let handler = format!("<eventHandlers><onAlarm><for>'PT2H'</for><scope>{refund}</scope></onAlarm></eventHandlers>");
+    folder.edit("rental/broker.bpel", refund, &format!(r#"<scope>{handler}<empty name="Work"/></scope>"#));
+    folder.run(&format!("{QUERY_1} payments/cps1.bpel")).is(1, "after up to 2h → send capture_reverse");
+}
