@@ -10,7 +10,7 @@ use std::path::PathBuf;
 
 fn with_root<T: Default>(bytes: &[u8], limits: &Limits, work: impl FnOnce(&Tree) -> T) -> T {
     let (text, arena) = (decode(bytes).unwrap_or_default(), Bump::new());
-    let grammar = Grammar { is_ignored: |name| name == "BPMNDiagram", ..Grammar::PLAIN };
+    let grammar = Grammar { marks: |name| (name != "BPMNDiagram").then_some(0), ..Grammar::PLAIN };
     Tree::read(&text, limits, grammar, &arena).map(|root| work(&root)).unwrap_or_default()
 }
 

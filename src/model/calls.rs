@@ -2,6 +2,7 @@
 
 use super::composition::Composition;
 use super::{Defect, Element, Flow, FlowKind, Kind, Model, Node, NodeId, PortName};
+use compact_str::CompactString;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::DiGraph;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,7 +29,7 @@ pub struct Callee {
 /// The models that call activities may call into, by the ids of their processes.
 #[derive(Debug, Default)]
 pub struct Project {
-    processes: FxHashMap<Box<str>, Vec<(Callee, NodeId)>>,
+    processes: FxHashMap<CompactString, Vec<(Callee, NodeId)>>,
     /// The BPEL processes that offer each port.
     pub(super) ports: FxHashMap<PortName, Vec<Callee>>,
 }

@@ -1,6 +1,7 @@
 //! What identifies a node or flow to the user.
 
 use super::{Kind, collapse_whitespace};
+use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::sync::Arc;
@@ -19,21 +20,15 @@ impl Position {
     pub const START: Self = Self { line: 1, column: 1 };
 
     /// The position reached by moving over `text`.
-    pub(crate) fn after(self, text: &str) -> Self {
-        let count = |n: usize| u32::try_from(n).unwrap_or(u32::MAX);
-        let (breaks, column, last_line) = match memchr::memrchr(b'\n', text.as_bytes()) {
-            Some(at) => (count(line_breaks(&text.as_bytes()[..at]) + 1), 1, &text[at + 1..]),
+    pub(crate) fn after(self, text: impl AsRef<[u8]>) -> Self {
+        let (text, count) = (text.as_ref(), |n: usize| u32::try_from(n).unwrap_or(u32::MAX));
+        let (breaks, column, last_line) = match memchr::memrchr(b'\n', text) {
+            Some(at) => (count(bytecount::count(&text[..=at], b'\n')), 1, &text[at + 1..]),
             None => (0, self.column, text),
         };
-        let width = if last_line.is_ascii() { last_line.len() } else { last_line.chars().count() };
+        let width = bytecount::num_chars(last_line);
         Self { line: self.line.saturating_add(breaks), column: column.saturating_add(count(width)) }
     }
-}
-
-/// Most texts are a line or two, which `memchr` would count byte by byte. Sums of one byte are vectorized.
-fn line_breaks(bytes: &[u8]) -> usize {
-    let in_chunk = |chunk: &[u8]| chunk.iter().fold(0_u8, |sum, &byte| sum.wrapping_add(u8::from(byte == b'\n')));
-    bytes.chunks(224).map(|chunk| usize::from(in_chunk(chunk))).sum()
 }
 
 impl fmt::Display for Position {
@@ -87,9 +82,9 @@ mod noun {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Element {
     /// The `id` attribute.
-    pub id: Box<str>,
+    pub id: CompactString,
     /// The `name` attribute, as written.
-    pub label: Box<str>,
+    pub label: CompactString,
     /// What it is, in BPMN's words: "task", "parallel gateway", "sequence flow".
     #[serde(with = "noun")]
     pub noun: Noun,
@@ -103,11 +98,21 @@ pub struct Element {
 
 impl Element {
     /// One that runs do not show, in the model's own file.
-    pub(crate) fn new(id: impl Into<Box<str>>, label: impl Into<Box<str>>, noun: Noun, position: Position) -> Self {
+    pub(crate) fn new(
+        id: impl Into<CompactString>,
+        label: impl Into<CompactString>,
+        noun: Noun,
+        position: Position,
+    ) -> Self {
         Self { id: id.into(), label: label.into(), noun, is_shown_in_runs: false, position, file: None }
     }
 
-    pub(crate) fn of_node(id: impl Into<Box<str>>, label: impl Into<Box<str>>, kind: Kind, position: Position) -> Self {
+    pub(crate) fn of_node(
+        id: impl Into<CompactString>,
+        label: impl Into<CompactString>,
+        kind: Kind,
+        position: Position,
+    ) -> Self {
         Self { is_shown_in_runs: kind.is_activity() || kind.is_event(), ..Self::new(id, label, kind.noun(), position) }
     }
 

@@ -135,6 +135,7 @@ impl Index<FlowId> for Model {
 }
 
 impl Model {
+    #[inline(always)]
     pub(crate) fn add_node(&mut self, node: Node) -> NodeId {
         let scope = node.scope;
         let id = self.graph.add_node(node);

@@ -6,6 +6,7 @@ use super::settings_file::SettingsFile;
 use crate::check::{Checked, Finding, Standing};
 use crate::language::{Mistakes, PathPattern, Rule, Source};
 use crate::model::{Element, Label, Position};
+use compact_str::CompactString;
 use jiff::civil::Date;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
@@ -57,7 +58,7 @@ pub struct Waivers {
 
 impl Waiver {
     /// An id among the `own` offenders of the model means that one, and not its namesake in a called file.
-    fn names(&self, offender: Option<&Arc<Element>>, own: &FxHashSet<Box<str>>) -> bool {
+    fn names(&self, offender: Option<&Arc<Element>>, own: &FxHashSet<CompactString>) -> bool {
         self.element.as_ref().is_none_or(|name| {
             offender.is_some_and(|it| {
                 *it.id == **name && (it.file.is_none() || !own.contains(&it.id))
@@ -115,7 +116,7 @@ impl Waivers {
     }
 }
 
-fn waive(finding: &mut Finding, here: &[(usize, &Waiver)], own: &FxHashSet<Box<str>>, today: Date) {
+fn waive(finding: &mut Finding, here: &[(usize, &Waiver)], own: &FxHashSet<CompactString>, today: Date) {
     let here: Vec<_> = here.iter().filter(|(_, waiver)| waiver.lapse == (finding.fault == LAPSE)).collect();
     let offenders: Vec<_> =
         finding.offenders.iter().map(Some).chain(finding.offenders.is_empty().then_some(None)).collect();

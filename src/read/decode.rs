@@ -38,15 +38,12 @@ fn declared_encoding(bytes: &[u8]) -> Result<&'static Encoding, ReadError> {
     let Ok(Event::Decl(declaration)) = Reader::from_reader(start).read_event() else {
         return Ok(UTF_8);
     };
-    match (declaration.encoder(), declaration.encoding()) {
-        // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
-        (Some(encoding), _) => Ok(encoding.output_encoding()),
-        (None, Some(Ok(name))) => Err(ReadError {
-            position: Position::START,
-            cause: format!("unknown encoding \"{name}\"; save the file as UTF-8"),
-        }),
-        (None, _) => Ok(UTF_8),
-    }
+    let Some(Ok(name)) = declaration.encoding() else { return Ok(UTF_8) };
+    // A declaration that could be read byte by byte is not in UTF-16, whatever it says.
+    Encoding::for_label(name.as_bytes()).map(Encoding::output_encoding).ok_or_else(|| ReadError {
+        position: Position::START,
+        cause: format!("unknown encoding \"{name}\"; save the file as UTF-8"),
+    })
 }
 
 /// A stretch of the decoded text, and what takes its place.

@@ -10,7 +10,7 @@ use quick_xml::errors::{Error, IllFormedError, SyntaxError};
 use quick_xml::escape::{EscapeError, unescape};
 use quick_xml::events::attributes::Attributes;
 use quick_xml::events::{BytesStart, Event};
-use quick_xml::name::{Namespace, NamespaceResolver, QName, ResolveResult};
+use quick_xml::name::{NamespaceResolver, QName, ResolveResult};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::fmt::Display;
@@ -18,6 +18,9 @@ use std::io::BufRead;
 
 pub type Text<'a> = Cow<'a, str>;
 pub type Result<T> = std::result::Result<T, ReadError>;
+
+/// In force at once. Each name is looked up among them.
+pub const MOST_PREFIXES: usize = 4096;
 
 #[derive(Clone, Copy)]
 pub struct Tag<'a> {
@@ -35,9 +38,10 @@ pub struct Tag<'a> {
 pub struct Xml<'a> {
     text: &'a str,
     reader: Reader<&'a [u8]>,
-    namespaces: NamespaceResolver,
     /// Where prefixes mean nothing, no tag need be searched for their declarations.
-    ignores_namespaces: bool,
+    namespaces: Option<NamespaceResolver>,
+    /// How many tags are yet to be finished.
+    depth: usize,
     deepest: usize,
     /// The last offset that was located, so that locating all tags costs one pass.
     located: (usize, Position),
@@ -49,20 +53,11 @@ impl<'a> Xml<'a> {
         Self::open_plain(text, limits).and_then(Self::with_namespaces)
     }
 
-    /// The same, but it knows only the prefixes that it is told by [`Self::declare`].
+    /// The same, but it knows no namespaces.
     pub fn open_plain(text: &'a str, limits: &Limits) -> Result<(Self, Tag<'a>)> {
         let text = text.trim_start_matches('\u{feff}');
-        let mut namespaces = NamespaceResolver::default();
-        namespaces.set_max_namespace_bindings(4096);
-        let located = (0, Position::START);
-        let mut xml = Self {
-            text,
-            reader: Reader::from_str(text),
-            namespaces,
-            ignores_namespaces: true,
-            deepest: limits.nesting,
-            located,
-        };
+        let (reader, located) = (Reader::from_str(text), (0, Position::START));
+        let mut xml = Self { text, reader, namespaces: None, depth: 0, deepest: limits.nesting, located };
         match xml.top_level_tag("not XML: there is text before the first element")? {
             Some(root) => Ok((xml, root)),
             None if text.trim().is_empty() => Err(xml.error(0, "the file is empty")),
@@ -72,15 +67,9 @@ impl<'a> Xml<'a> {
 
     /// What [`Self::open`] gives, from what [`Self::open_plain`] did.
     pub fn with_namespaces((mut xml, root): (Self, Tag<'a>)) -> Result<(Self, Tag<'a>)> {
-        xml.namespaces.pop();
-        xml.ignores_namespaces = false;
+        xml.leave();
+        xml.namespaces.insert(NamespaceResolver::default()).set_max_namespace_bindings(MOST_PREFIXES);
         xml.bind(&BytesStart::from_content(root.content, root.qualified_name.len()), root).map(|root| (xml, root))
-    }
-
-    /// Binds a prefix within the tag that was returned last, if this attribute of it declares one.
-    pub fn declare(&mut self, tag: &Tag<'a>, (name, value): (&str, &str)) -> Result<()> {
-        let bound = QName(name).as_namespace_binding().map(|prefix| self.namespaces.add(prefix, Namespace(value)));
-        bound.unwrap_or(Ok(())).map_err(|error| self.malformed(tag.offset, error))
     }
 
     /// Checks that nothing follows the root element.
@@ -129,9 +118,9 @@ impl<'a> Xml<'a> {
             if !is_ignored(tag.name) {
                 return self.bind(&start, tag).map(Some);
             }
-            self.skip_contents(&tag, usize::from(self.namespaces.level()))?;
+            self.skip_contents(&tag)?;
         }
-        self.namespaces.pop();
+        self.leave();
         Ok(None)
     }
 
@@ -153,7 +142,7 @@ impl<'a> Xml<'a> {
 
     /// The same for another name that stands in that tag.
     pub fn namespace_of(&self, qualified_name: &str) -> Option<&str> {
-        match self.namespaces.resolve_element(QName(qualified_name)).0 {
+        match self.namespaces.as_ref()?.resolve_element(QName(qualified_name)).0 {
             ResolveResult::Bound(namespace) => Some(namespace.0),
             _ => None,
         }
@@ -170,17 +159,19 @@ impl<'a> Xml<'a> {
 
     /// Like [`Self::child`], but it adds the text before the child to `text`. It accepts just what
     /// [`Self::skip`] does, so a reference that is not known stays as it is written.
-    #[inline]
+    #[inline(always)]
     pub fn child_after_text(&mut self, parent: &Tag<'a>, text: &mut Text<'a>) -> Result<Option<Tag<'a>>> {
         loop {
             if parent.is_empty {
                 break;
             }
-            let (start, offset) = (self.offset(), self.skip_text());
-            let raw = &self.text[start..offset];
-            if !text.is_empty() || !raw.trim_ascii().is_empty() {
-                *text += unescape(raw).unwrap_or(raw.into());
+            let rest = self.reader.get_ref();
+            let indent = indent(rest);
+            match rest.get(indent) {
+                Some(b'<') if text.is_empty() => self.reader.stream().consume(indent),
+                _ => self.add_text(text),
             }
+            let offset = self.offset();
             match self.event()? {
                 Event::CData(part) => *text += part.into_inner(),
                 Event::Start(start) => return self.enter(&start, offset, false).map(Some),
@@ -190,21 +181,27 @@ impl<'a> Xml<'a> {
                 _ => {}
             }
         }
-        self.namespaces.pop();
+        self.leave();
         Ok(None)
     }
 
-    pub fn skip(&mut self, tag: &Tag<'a>) -> Result<()> {
-        self.namespaces.pop();
-        self.skip_contents(tag, usize::from(self.namespaces.level()))
+    #[inline(never)]
+    fn add_text(&mut self, text: &mut Text<'a>) {
+        let raw = &self.text[self.offset()..self.skip_text()];
+        *text += unescape(raw).unwrap_or(raw.into());
     }
 
-    fn skip_contents(&mut self, tag: &Tag<'a>, outside: usize) -> Result<()> {
+    pub fn skip(&mut self, tag: &Tag<'a>) -> Result<()> {
+        self.leave();
+        self.skip_contents(tag)
+    }
+
+    fn skip_contents(&mut self, tag: &Tag<'a>) -> Result<()> {
         let mut open = usize::from(!tag.is_empty);
         while open > 0 {
             let offset = self.skip_text();
             match self.event()? {
-                Event::Start(_) | Event::Empty(_) if outside + open >= self.deepest => {
+                Event::Start(_) | Event::Empty(_) if self.depth + open >= self.deepest => {
                     return Err(self.too_deep(offset));
                 }
                 Event::Start(start) if start.starts_with('<') => return Err(self.stray_bracket(offset)),
@@ -268,9 +265,15 @@ impl<'a> Xml<'a> {
 
     /// Tags must be located in their order.
     pub fn position(&mut self, tag: &Tag<'a>) -> Position {
-        let (offset, position) = self.located;
-        self.located = (tag.offset, position.after(&self.text[offset..tag.offset]));
+        let (earlier, between) = self.way_to(tag);
+        self.located = (tag.offset, earlier.after(between));
         self.located.1
+    }
+
+    /// The place of the tag that was located last, and the text from there to this one.
+    #[inline]
+    pub fn way_to(&self, tag: &Tag<'a>) -> (Position, &'a [u8]) {
+        (self.located.1, &self.text.as_bytes()[self.located.0..tag.offset])
     }
 
     pub fn error_at(&self, tag: &Tag<'a>, cause: impl Display) -> ReadError {
@@ -295,19 +298,19 @@ impl<'a> Xml<'a> {
         self.offset()
     }
 
-    #[inline]
+    #[inline(always)]
     fn event(&mut self) -> Result<Event<'a>> {
         self.reader.read_event().map_err(|error| self.syntax_error(error))
     }
 
-    #[inline]
+    #[inline(always)]
     fn enter(&mut self, start: &BytesStart, offset: usize, is_empty: bool) -> Result<Tag<'a>> {
         self.bind(start, self.tag(start, offset, is_empty)?)
     }
 
-    #[inline]
+    #[inline(always)]
     fn tag(&self, start: &BytesStart, offset: usize, is_empty: bool) -> Result<Tag<'a>> {
-        if usize::from(self.namespaces.level()) >= self.deepest {
+        if self.depth >= self.deepest {
             return Err(self.too_deep(offset));
         }
         if start.starts_with('<') {
@@ -315,17 +318,22 @@ impl<'a> Xml<'a> {
         }
         let content = &self.text[offset + 1..][..start.len()];
         let qualified_name = &content[..start.name().0.len()];
-        let name = &qualified_name[qualified_name.bytes().position(|byte| byte == b':').map_or(0, |colon| colon + 1)..];
-        Ok(Tag { name, qualified_name, content, is_empty, offset })
+        Ok(Tag { name: split_name(qualified_name).1, qualified_name, content, is_empty, offset })
+    }
+
+    #[inline(always)]
+    fn bind(&mut self, start: &BytesStart, tag: Tag<'a>) -> Result<Tag<'a>> {
+        self.depth += 1;
+        if let Some(namespaces) = &mut self.namespaces {
+            namespaces.push(start).map_err(|error| self.malformed(tag.offset, error))?;
+        }
+        Ok(tag)
     }
 
     #[inline]
-    fn bind(&mut self, start: &BytesStart, tag: Tag<'a>) -> Result<Tag<'a>> {
-        match self.namespaces.level().checked_add(1).filter(|_| self.ignores_namespaces) {
-            Some(level) => self.namespaces.set_level(level),
-            None => self.namespaces.push(start).map_err(|error| self.malformed(tag.offset, error))?,
-        }
-        Ok(tag)
+    fn leave(&mut self) {
+        self.depth = self.depth.saturating_sub(1);
+        self.namespaces.iter_mut().for_each(NamespaceResolver::pop);
     }
 
     pub fn unescape(&self, raw: &'a str, offset: usize) -> Result<Text<'a>> {
@@ -382,6 +390,20 @@ impl<'a> Xml<'a> {
     }
 }
 
+/// How much white space `bytes` begin with. Taking eight at once spares a misprediction for each tag.
+#[inline]
+fn indent(bytes: &[u8]) -> usize {
+    const EACH: u64 = u64::MAX / 0xff;
+    for (at, word) in bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).enumerate() {
+        // The sum sets the top bit of a byte above a space. Only such a one can carry into the next.
+        let visible = (word | word.wrapping_add(0x5f * EACH)) & (0x80 * EACH);
+        if visible != 0 {
+            return 8 * at + visible.trailing_zeros() as usize / 8;
+        }
+    }
+    bytes.len() - bytes.trim_ascii_start().len()
+}
+
 fn trim(text: Text<'_>) -> Text<'_> {
     match text {
         Cow::Borrowed(text) => Cow::Borrowed(text.trim_ascii()),
@@ -389,9 +411,15 @@ fn trim(text: Text<'_>) -> Text<'_> {
     }
 }
 
-/// A name or a reference without its prefix.
+/// The prefix of a name or a reference, and the rest.
+#[inline]
+pub fn split_name(name: &str) -> (&str, &str) {
+    // Names are too short for a quicker search to pay.
+    name.bytes().position(|byte| byte == b':').map_or(("", name), |colon| (&name[..colon], &name[colon + 1..]))
+}
+
 pub fn local_part(name: &str) -> &str {
-    name.split_once(':').map_or(name, |(_, local)| local)
+    split_name(name).1
 }
 
 /// Looks up a reference, which may carry a prefix.

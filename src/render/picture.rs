@@ -95,7 +95,7 @@ impl Picture {
     pub(super) fn item_of(&self, element: &Element) -> Option<ItemId> {
         let drawing = self.drawing();
         let item = match self.document.is_translated {
-            true => self.by_id.get(&element.id).copied(),
+            true => self.by_id.get(&*element.id).copied(),
             false => drawing.item_at(element.position),
         };
         let item = item.filter(|_| element.file == self.file)?;

@@ -8,6 +8,7 @@ use crate::behaviour::{Budget, Exhausted, FrontId, Fronts, Net, Replayer, StepId
 use crate::log::deviation::{CaseVerdict, Deviation};
 use crate::log::events::{ActivityId, Log, quoted};
 use crate::model::{Element, Label, Model, NodeId};
+use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
@@ -28,7 +29,7 @@ pub struct Conformance {
     pub model: Model,
     net: Net,
     budget: Budget,
-    by_id: FxHashMap<Box<str>, Vec<NodeId>>,
+    by_id: FxHashMap<CompactString, Vec<NodeId>>,
     by_label: FxHashMap<String, Vec<NodeId>>,
     steps_of: Vec<Vec<StepId>>,
     /// The tasks that the log names.

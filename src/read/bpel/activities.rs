@@ -1,5 +1,6 @@
 //! The basic activities, the choices and the loops.
 
+use super::grammar::{Key, holds_activity, is_activity, label};
 use super::node::{Holding, New, XOR};
 use super::writer::{Branch, Id, Way, after, branch};
 use super::{Translator, expression, refusal};
@@ -10,41 +11,6 @@ use crate::read::xml::Result;
 /// Handlers are copied, which can double a process at each level.
 const MOST_NODES: usize = 2_000_000;
 pub const BY_HAND: &str = "look over these runs yourself, and waive the finding";
-
-pub fn is_activity(tree: &Tree) -> bool {
-    tree.is_native
-        && matches!(
-            tree.name,
-            "invoke"
-                | "receive"
-                | "reply"
-                | "assign"
-                | "validate"
-                | "empty"
-                | "wait"
-                | "throw"
-                | "rethrow"
-                | "exit"
-                | "terminate"
-                | "compensate"
-                | "compensateScope"
-                | "extensionActivity"
-                | "opaqueActivity"
-                | "sequence"
-                | "if"
-                | "switch"
-                | "while"
-                | "repeatUntil"
-                | "forEach"
-                | "pick"
-                | "flow"
-                | "scope"
-        )
-}
-
-pub fn label<'t>(tree: &'t Tree) -> &'t str {
-    tree.get("name").or_else(|| tree.get("operation")).unwrap_or(tree.name)
-}
 
 /// The event definition of a `wait` or an `onAlarm`.
 pub fn timer<'t>(tree: &'t Tree) -> Holding<'t> {
@@ -68,7 +34,7 @@ impl<'t> Translator<'t> {
         let has_place = matches!(parent.name, "sequence" | "flow") || !parent.children.iter().any(is_activity);
         for child in others.filter(|child| child.name != "variables") {
             // It stands where an activity does, and is named as one is.
-            if has_place && child.get("name").is_some() && !child.holds(&is_activity) {
+            if has_place && child.value(Key::Name).is_some() && !holds_activity(child) {
                 self.lose(child, format!("<{}> is no activity of BPEL, so it is left out", child.name));
             } else if (parent.name, child.name) == ("process", "compensationHandler") {
                 let message = "the compensation of a whole process is left out".to_owned();
@@ -88,7 +54,7 @@ impl<'t> Translator<'t> {
     }
 
     fn leave_out(&mut self, tree: &Tree) {
-        if tree.holds(&is_activity) {
+        if holds_activity(tree) {
             self.lose(tree, format!("<{}> means nothing here, so the activities in it are left out", tree.name));
         }
     }
@@ -108,7 +74,7 @@ impl<'t> Translator<'t> {
         }
         self.check_for_vendor_control(tree);
         self.around.push(tree);
-        let way = match self.links.ends.get(&tree.position).cloned() {
+        let way = match self.links.ends.get(&tree.position()).cloned() {
             Some(ends) => self.between_links((way, tree), &ends, |own, way| match tree.name {
                 "flow" => own.flow(way, tree, &ends.declared),
                 _ => own.unlinked(way, tree),
@@ -127,6 +93,7 @@ impl<'t> Translator<'t> {
             "while" | "repeatUntil" | "forEach" => self.repeating(|own| own.repetition(way, tree)),
             "pick" => self.pick(way, tree),
             "scope" => self.scope(way, tree, |own, way| own.contents(way, tree)),
+            "invoke" if tree.children.is_empty() => Ok(after(self.exchange(way, tree))),
             "invoke" => self.scope(way, tree, |own, way| Ok(after(own.exchange(way, tree)))),
             "compensate" | "compensateScope" => self.compensate(way, tree),
             _ => Ok(self.basic(way, tree)),
@@ -147,18 +114,19 @@ impl<'t> Translator<'t> {
                 self.add(way, exit);
                 return None;
             }
-            "empty" if tree.get("name").is_none() => return way,
+            "empty" if tree.value(Key::Name).is_none() => return way,
             "wait" => self.add(way, New::of("intermediateCatchEvent", tree, label(tree)).holding(timer(tree))),
             "assign" | "validate" => {
                 let way = self.past_exit(way, tree);
-                let new = self.with_copies(New::of("scriptTask", tree, label(tree)));
-                let new = self.with_faults(new, None);
+                let mut new = New::of("scriptTask", tree, label(tree));
+                self.add_copies(&mut new);
+                self.add_faults(&mut new, None);
                 self.add(way, new)
             }
             "extensionActivity" => {
                 self.leave_out(tree);
-                let new =
-                    self.with_faults(New::of("serviceTask", tree, label(tree.children.first().unwrap_or(tree))), None);
+                let mut new = New::of("serviceTask", tree, label(tree.children.first().unwrap_or(tree)));
+                self.add_faults(&mut new, None);
                 self.add(way, new)
             }
             _ => self.add(way, New::of("task", tree, label(tree))),
@@ -178,15 +146,20 @@ impl<'t> Translator<'t> {
         let reads =
             |it: &Tree| expression(it, "condition").is_some_and(|it| it.contains('$') || it.contains("getVariable"));
         let cases = tree.children.iter().filter(|it| matches!(it.name, "case" | "elseif"));
-        let new = New::of(XOR, tree, tree.get("name").unwrap_or_default()).with_default();
-        let new = if cases.chain([tree]).any(reads) { self.with_faults(new, None) } else { new };
+        let mut new = New::of(XOR, tree, tree.value(Key::Name).unwrap_or_default()).with_default();
+        if cases.chain([tree]).any(reads) {
+            self.add_faults(&mut new, None);
+        }
         self.add(way, new)
     }
 
     /// A node that stands for an activity.
-    pub(super) fn add(&mut self, way: Option<Way>, new: New) -> Id {
-        let name = new.at.name;
-        self.out.add(way, if self.is_detailed { new.with("bpel:activity", name) } else { new })
+    #[inline]
+    pub(super) fn add(&mut self, way: Option<Way>, mut new: New) -> Id {
+        if self.is_detailed {
+            new.set("bpel:activity", new.at.name);
+        }
+        self.out.add(way, new)
     }
 
     fn choice(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
@@ -210,7 +183,7 @@ impl<'t> Translator<'t> {
 
     fn repetition(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
         let (name, condition) =
-            (tree.get("name").unwrap_or_default(), expression(tree, "condition").unwrap_or_default());
+            (tree.value(Key::Name).unwrap_or_default(), expression(tree, "condition").unwrap_or_default());
         if tree.name == "forEach" {
             let [first, last] =
                 ["startCounterValue", "finalCounterValue"].map(|it| expression(tree, it).unwrap_or_default());
@@ -239,7 +212,7 @@ impl<'t> Translator<'t> {
     }
 
     fn pick(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Result<Option<Way<'t>>> {
-        let split = self.add(way, New::of("eventBasedGateway", tree, tree.get("name").unwrap_or_default()));
+        let split = self.add(way, New::of("eventBasedGateway", tree, tree.value(Key::Name).unwrap_or_default()));
         let mut ends = Vec::new();
         for event in self.branches(tree, ["onMessage", "onAlarm"]) {
             let caught =

@@ -2,6 +2,7 @@
 
 use super::Translator;
 use super::faults::Frame;
+use super::grammar::{Key, label};
 use super::node::{Holding, New, XOR};
 use super::writer::{Branch, Id, Way, after, branch};
 use crate::model::{DefectKind, TriggerKind};
@@ -66,7 +67,7 @@ impl<'t> Translator<'t> {
         self.frames.pop();
         self.out.hand_over(event, handler);
         self.undos.truncate(first);
-        self.undos.push(Undo::Scope(host, scope.get("name").unwrap_or_default().into()));
+        self.undos.push(Undo::Scope(host, scope.value(Key::Name).unwrap_or_default().into()));
         Ok(())
     }
 
@@ -101,7 +102,7 @@ impl<'t> Translator<'t> {
                 self.undo(way, tree, Undo::InOrder(scopes))?
             }
         };
-        Ok(after(self.add(way, New::of("intermediateThrowEvent", tree, super::activities::label(tree)))))
+        Ok(after(self.add(way, New::of("intermediateThrowEvent", tree, label(tree)))))
     }
 
     /// Whether the scope was running is not tracked, so its handler may run or not.

@@ -1,24 +1,26 @@
 //! The activities that talk to partners, and whether they agree with what is declared.
 
 use super::Translator;
-use super::activities::label;
+use super::grammar::{Key, label};
 use super::node::New;
 use super::writer::{Id, Way};
 use crate::model::{DefectKind, Exchange, ExchangeKind, PartnerLink, PortName};
 use crate::read::tree::{Tree, local};
 use crate::read::wsdl::{Operation, Wsdl};
+use compact_str::CompactString;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 const MISDECLARED: DefectKind = DefectKind::Misdeclared;
 
 pub fn partner_of<'t>(activity: &'t Tree) -> &'t str {
-    activity.get("partnerLink").or_else(|| activity.get("partner")).unwrap_or_default()
+    activity.value(Key::PartnerLink).or_else(|| activity.get("partner")).unwrap_or_default()
 }
 
 /// Whether it says itself that it waits for a reply.
 pub fn takes_reply(activity: &Tree) -> bool {
-    activity.name == "invoke" && (activity.get("outputVariable").is_some() || activity.child("fromParts").is_some())
+    activity.name == "invoke"
+        && (activity.value(Key::OutputVariable).is_some() || activity.child("fromParts").is_some())
 }
 
 /// Only these declare anything. Others may have any number of children, which would all be searched.
@@ -26,43 +28,43 @@ fn is_scope(tree: &Tree) -> bool {
     matches!(tree.name, "process" | "scope")
 }
 
-fn role_of(activity: &Tree) -> &'static str {
-    if activity.name == "invoke" { "partnerRole" } else { "myRole" }
+/// The type of a partner link, and a role in that.
+type Role<'t> = [&'t str; 2];
+
+fn role_in<'t>(link: &Tree<'t>, is_own: bool) -> Option<Role<'t>> {
+    Some([link.value(Key::PartnerLinkType)?, link.value(if is_own { Key::MyRole } else { Key::PartnerRole })?])
 }
 
 /// `around` is the process, and the scopes down to the activity.
-fn link_of<'t>(activity: &Tree, around: &[&'t Tree<'t>]) -> Option<&'t Tree<'t>> {
-    let partner = partner_of(activity);
+fn link_of<'t>(partner: &str, around: &[&'t Tree<'t>]) -> Option<&'t Tree<'t>> {
     let declared = |scope: &&'t Tree<'t>| {
-        scope.declaration("partnerLink", partner).or_else(|| scope.declaration("partner", partner))
+        let mut lists = scope.children.iter().filter(|list| matches!(list.name, "partnerLinks" | "partners"));
+        let is_it = |it: &&Tree| it.value(Key::Name) == Some(partner) && matches!(it.name, "partnerLink" | "partner");
+        lists.find_map(|list| list.children.iter().find(is_it))
     };
     around.iter().rev().filter(|outer| is_scope(outer)).find_map(declared)
 }
 
 /// By the WSDL, or else as the activity says.
 pub fn port_type_of<'t>(activity: &'t Tree<'t>, around: &[&'t Tree<'t>], wsdl: &'t Wsdl) -> Option<&'t str> {
-    port_type_by(link_of(activity, around), activity, wsdl)
+    let role = link_of(partner_of(activity), around).and_then(|link| role_in(link, activity.name != "invoke"));
+    port_type_by(role, activity.value(Key::PortType), wsdl)
 }
 
-fn port_type_by<'t>(link: Option<&Tree>, activity: &'t Tree<'t>, wsdl: &'t Wsdl) -> Option<&'t str> {
-    let by_role = |link: &Tree| wsdl.port_type_of(link.get("partnerLinkType")?, link.get(role_of(activity))?);
-    link.and_then(by_role).or_else(|| activity.get("portType"))
+fn port_type_by<'t>(role: Option<Role>, written: Option<&'t str>, wsdl: &'t Wsdl) -> Option<&'t str> {
+    role.and_then(|[link_type, role]| wsdl.port_type_of(link_type, role)).or(written)
 }
 
 /// Adds the name that `parts` spell, unless it is known.
-fn note_port<const N: usize>(known: &mut Vec<PortName>, parts: [&str; N], within: Option<&str>) {
-    let is_same = |it: &PortName| {
-        parts.iter().try_fold(&*it.written, |rest, part| rest.strip_prefix(part)) == Some("")
-            && it.within.as_deref() == within
-    };
+#[inline(never)]
+fn note_port(known: &mut Vec<PortName>, parts: [&str; 3], within: Option<&str>) {
+    let length = parts.iter().map(|part| part.len()).sum();
+    let spells = |written: &str| parts.iter().try_fold(written, |rest, part| rest.strip_prefix(part)).is_some();
+    let is_same = |it: &PortName| it.written.len() == length && spells(&it.written) && it.within.as_deref() == within;
     if !known.iter().any(is_same) {
-        known.push(PortName { written: parts.concat().into(), within: within.map(Into::into) });
-    }
-}
-
-fn note_role(known: &mut Vec<PortName>, link: &Tree, role: &str) {
-    if let Some((link_type, role)) = link.get("partnerLinkType").zip(link.get(role)) {
-        note_port(known, [link_type, "#", role], None);
+        let mut written = CompactString::with_capacity(length);
+        written.extend(parts);
+        known.push(PortName { written, within: within.map(Into::into) });
     }
 }
 
@@ -78,10 +80,11 @@ impl<'t> Translator<'t> {
 
     pub(super) fn declare(&mut self, scope: &'t Tree<'t>) {
         for link in scope.listed("partnerLinks", "partnerLink") {
-            note_role(&mut self.partner_link(link.get("name").unwrap_or_default()).offers, link, "myRole");
+            let offers = &mut self.partner_link(link.value(Key::Name).unwrap_or_default()).offers;
+            role_in(link, true).into_iter().for_each(|[owner, role]| note_port(offers, [owner, "#", role], None));
         }
         for (list, item) in [("variables", "variable"), ("partnerLinks", "partnerLink")] {
-            let mut named: SmallVec<_, 8> = scope.listed(list, item).map(|it| (it.get("name"), it)).collect();
+            let mut named: SmallVec<_, 8> = scope.listed(list, item).map(|it| (it.value(Key::Name), it)).collect();
             named.sort_by_key(|(name, _)| name.map(|name| (name.len(), name)));
             for [_, (_, twice)] in named.array_windows().filter(|[one, other]| one.0 == other.0) {
                 let message = format!("the {item} {} is declared twice", label(twice));
@@ -92,19 +95,23 @@ impl<'t> Translator<'t> {
 
     pub(super) fn declaration_of(&self, variable: &str) -> Option<&'t Tree<'t>> {
         self.around.iter().rev().find_map(|&outer| match outer.name {
-            "catch" if outer.get("faultVariable") == Some(variable) => Some(outer),
-            "onEvent" if outer.get("variable") == Some(variable) => Some(outer),
+            "catch" if outer.value(Key::FaultVariable) == Some(variable) => Some(outer),
+            "onEvent" if outer.value(Key::Variable) == Some(variable) => Some(outer),
             "onEvent" => outer.listed("fromParts", "fromPart").find(|part| part.get("toVariable") == Some(variable)),
             "forEach" if outer.get("counterName") == Some(variable) => Some(outer),
-            _ if is_scope(outer) => outer.declaration("variable", variable),
+            _ if is_scope(outer) => {
+                let is_it = |it: &&Tree| it.value(Key::Name) == Some(variable) && it.name == "variable";
+                let mut lists = outer.children.iter().filter(|list| list.name == "variables");
+                lists.find_map(|list| list.children.iter().find(is_it))
+            }
             _ => None,
         })
     }
 
     pub(super) fn check_variables(&mut self, tree: &Tree) {
-        for (name, variable) in tree.attributes {
-            let names_one = matches!(*name, "variable" | "inputVariable" | "outputVariable" | "faultVariable");
-            if names_one && !variable.is_empty() && self.declaration_of(variable).is_none() {
+        let keys = [Key::Variable, Key::InputVariable, Key::OutputVariable, Key::FaultVariable];
+        for variable in keys.into_iter().filter_map(|key| tree.value(key)) {
+            if self.declaration_of(variable).is_none() {
                 self.report(
                     MISDECLARED,
                     tree,
@@ -116,9 +123,10 @@ impl<'t> Translator<'t> {
     }
 
     /// Its operation, if the WSDL has that.
+    #[inline(never)]
     fn check_against_wsdl(&mut self, tree: &'t Tree<'t>, port_type: &str) -> Option<&'t Operation> {
-        let (name, own) = (tree.get("operation").unwrap_or_default(), local(port_type));
-        if let Some(written) = tree.get("portType").filter(|written| local(written) != own) {
+        let (name, own) = (tree.value(Key::Operation).unwrap_or_default(), local(port_type));
+        if let Some(written) = tree.value(Key::PortType).filter(|written| local(written) != own) {
             let message =
                 format!("the partner link {} has the port type {own}, not {}", partner_of(tree), local(written));
             self.report(MISDECLARED, tree, message, "correct portType, or leave it out");
@@ -146,12 +154,14 @@ impl<'t> Translator<'t> {
 
     #[inline(never)]
     pub(super) fn exchanging(&mut self, way: Option<Way<'t>>, mut new: New<'t>) -> Id {
-        let (tree, partner, name) = (new.at, partner_of(new.at), new.at.get("operation").unwrap_or_default());
+        let (tree, partner, name) = (new.at, partner_of(new.at), new.at.value(Key::Operation).unwrap_or_default());
         // The scope in an `onEvent` may declare its partner link.
         let depth = self.around.len();
         self.around.extend(tree.child("scope").filter(|_| tree.name == "onEvent"));
-        let link = link_of(tree, &self.around);
-        let port_type = port_type_by(link, tree, self.wsdl);
+        let (link, written, is_invoke) =
+            (link_of(partner, &self.around), tree.value(Key::PortType), tree.name == "invoke");
+        let role = link.and_then(|link| role_in(link, !is_invoke));
+        let port_type = port_type_by(role, written, self.wsdl);
         self.around.truncate(depth);
         if link.is_none() {
             self.report(
@@ -162,37 +172,40 @@ impl<'t> Translator<'t> {
             );
         }
         self.check_variables(tree);
-        let declared = port_type.and_then(|port_type| Some((port_type, self.check_against_wsdl(tree, port_type)?)));
-        let has_reply = takes_reply(tree) || declared.is_some_and(|it| it.1.output.is_some());
-        let creates = |it: &Tree| it.get("createInstance") == Some("yes");
+        let in_wsdl = port_type.filter(|_| port_type != written || !self.wsdl.port_types.is_empty());
+        let declared = in_wsdl.and_then(|port_type| Some((port_type, self.check_against_wsdl(tree, port_type)?)));
+        let (fault, creates) =
+            (tree.value(Key::FaultName).map(local), |it: &Tree| it.value(Key::CreateInstance) == Some("yes"));
         let kind = match tree.name {
-            "invoke" if has_reply => ExchangeKind::Request,
+            "invoke" if takes_reply(tree) || declared.is_some_and(|it| it.1.output.is_some()) => ExchangeKind::Request,
             "invoke" => ExchangeKind::Notify,
-            "reply" => ExchangeKind::Reply { fault: tree.get("faultName").map(|it| local(it).into()) },
+            "reply" => ExchangeKind::Reply { fault: fault.map(Into::into) },
             _ => ExchangeKind::Receive { starts: self.around.last().is_some_and(|outer| creates(outer)) },
         };
         let own = self.partner_link(partner);
-        let known = if kind.invokes() { &mut own.needs } else { &mut own.offers };
-        link.into_iter().for_each(|link| note_role(known, link, role_of(tree)));
-        tree.get("portType").into_iter().for_each(|written| note_port(known, [written], None));
-        note_port(known, ["#", name], Some(port_type.unwrap_or_default()));
+        let known = if is_invoke { &mut own.needs } else { &mut own.offers };
+        role.into_iter().for_each(|[owner, role]| note_port(known, [owner, "#", role], None));
+        written.into_iter().for_each(|written| note_port(known, [written, "", ""], None));
+        note_port(known, ["", "#", name], Some(port_type.unwrap_or_default()));
 
         if new.tag.ends_with("Task") && !creates(tree) {
-            new = self.with_faults(new, declared.filter(|_| kind.invokes()));
+            self.add_faults(&mut new, declared.filter(|_| is_invoke));
         }
         if kind == ExchangeKind::Request {
             new.tag = "serviceTask";
         }
         if self.is_detailed {
-            new.set("bpel:answers", &self.answers(tree));
+            if tree.name == "reply" {
+                new.set("bpel:answers", &self.answers(tree));
+            }
             for (name, value) in [
                 ("bpel:partner", Some(partner)),
                 ("bpel:operation", Some(name)),
                 ("bpel:portType", port_type.map(local)),
-                ("bpel:fault", tree.get("faultName").map(local)),
-                ("bpel:variable", tree.get("variable")),
-                ("bpel:inputVariable", tree.get("inputVariable")),
-                ("bpel:outputVariable", tree.get("outputVariable")),
+                ("bpel:fault", fault),
+                ("bpel:variable", tree.value(Key::Variable)),
+                ("bpel:inputVariable", tree.value(Key::InputVariable)),
+                ("bpel:outputVariable", tree.value(Key::OutputVariable)),
             ] {
                 new.set(name, value.unwrap_or_default());
             }
@@ -224,12 +237,14 @@ impl<'t> Translator<'t> {
         };
         let unanswered: FxHashSet<_> =
             all().filter(|(_, it)| is_unanswered(it)).map(|(position, _)| position).collect();
-        for receive in
-            process.descendants().take_while(|_| !unanswered.is_empty()).filter(|it| unanswered.contains(&it.position))
+        for receive in process
+            .descendants()
+            .take_while(|_| !unanswered.is_empty())
+            .filter(|it| unanswered.contains(&it.position()))
         {
             let message = format!(
                 "nothing replies to {}, whose caller waits for that",
-                receive.get("operation").unwrap_or_default()
+                receive.value(Key::Operation).unwrap_or_default()
             );
             self.report(MISDECLARED, receive, message, "add a <reply>, or make the operation one-way");
         }

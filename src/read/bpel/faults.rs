@@ -1,6 +1,7 @@
 //! Which faults can arise where, and which handlers get them. Each handler has an error of its own.
 
 use super::exchanges::takes_reply;
+use super::grammar::Key;
 use super::node::{ERROR, Holding, New, XOR};
 use super::writer::{Branch, Way, branch};
 use super::{NAMESPACES, Translator};
@@ -134,7 +135,7 @@ impl<'t> Translator<'t> {
     pub(super) fn past_exit(&mut self, way: Option<Way<'t>>, at: &'t Tree<'t>) -> Option<Way<'t>> {
         let any = Fault::standard(FATAL[0]);
         let is_expected = || self.frames.iter().flat_map(|frame| &frame.catches).any(|it| it.fit(any).is_some());
-        if !self.is_fatal(any) || !is_expected() {
+        if self.frames.is_empty() || !self.is_fatal(any) || !is_expected() {
             return way;
         }
         let choice = self.out.add(way, New::helper(XOR, at, "faulty").with_default());
@@ -144,7 +145,7 @@ impl<'t> Translator<'t> {
     }
 
     fn data_of(&self, tree: &'t Tree<'t>) -> Data<'t> {
-        let Some(variable) = tree.get("faultVariable") else { return Data::Absent };
+        let Some(variable) = tree.value(Key::FaultVariable) else { return Data::Absent };
         let typed = |tree: &'t Tree<'t>, [message, element]: [&str; 2]| {
             tree.get(message).map(Data::Message).or(tree.get(element).map(Data::Element))
         };
@@ -157,7 +158,7 @@ impl<'t> Translator<'t> {
     pub(super) fn catches_of(&mut self, scope: &'t Tree<'t>) -> Vec<Catch<'t>> {
         let all = scope.child("faultHandlers").unwrap_or(scope).children.iter();
         let catch = |written: &'t Tree<'t>| {
-            let takes = Fault { name: written.get("faultName").map(plain), data: self.data_of(written) };
+            let takes = Fault { name: written.value(Key::FaultName).map(plain), data: self.data_of(written) };
             let error = (written.name == "catch").then(|| self.new_error(takes.name));
             Catch { written: Some(written), takes, error, caught: Vec::new() }
         };
@@ -219,7 +220,7 @@ impl<'t> Translator<'t> {
         }
         for error in errors {
             let new = New::of("endEvent", at, label.unwrap_or_default()).holding(Holding::Error(error));
-            match (label, at.get("faultName").filter(|_| self.is_detailed)) {
+            match (label, at.value(Key::FaultName).filter(|_| self.is_detailed)) {
                 (None, _) => self.out.add(way, New { role: "fault", ..new }),
                 (_, Some(fault)) => self.add(way, new.with("bpel:fault", local(fault))),
                 (_, None) => self.add(way, new),
@@ -230,7 +231,7 @@ impl<'t> Translator<'t> {
     pub(super) fn explicit_throw(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) {
         self.check_variables(tree);
         let (name, handled) =
-            (tree.get("faultName"), self.frames.iter().rev().find_map(|frame| frame.handling.clone()));
+            (tree.value(Key::FaultName), self.frames.iter().rev().find_map(|frame| frame.handling.clone()));
         if tree.name == "rethrow" && handled.is_none() {
             self.report(
                 DefectKind::Misdeclared,
@@ -240,7 +241,7 @@ impl<'t> Translator<'t> {
             );
         }
         let own = Fault { name: name.map(plain), data: self.data_of(tree) };
-        let label = tree.get("name").or(name.map(local)).unwrap_or(tree.name);
+        let label = tree.value(Key::Name).or(name.map(local)).unwrap_or(tree.name);
         let (fatal, others): (Vec<_>, Vec<_>) = handled
             .filter(|_| tree.name == "rethrow")
             .unwrap_or(vec![own])
@@ -259,9 +260,18 @@ impl<'t> Translator<'t> {
         self.throw(way, tree, Some(label), others);
     }
 
-    /// With the faults that the WSDL declares for an invoke, and those that the handlers around it expect.
-    pub(super) fn with_faults<'n>(&mut self, new: New<'n>, declared: Option<(&str, &'t Operation)>) -> New<'n> {
-        let (calls, computes) = (matches!(new.at.name, "invoke" | "extensionActivity"), new.at.name != "receive");
+    /// Gives it the faults that the WSDL declares for an invoke, and those that the handlers around it expect.
+    #[inline]
+    pub(super) fn add_faults(&mut self, new: &mut New, declared: Option<(&str, &'t Operation)>) {
+        if declared.is_some() || !self.frames.is_empty() || !self.wsdl.troubles.is_empty() {
+            new.set("bpel:faults", &self.faults_of(new.at, declared));
+        }
+    }
+
+    /// Each as `name=code`.
+    #[inline(never)]
+    fn faults_of(&mut self, at: &Tree, declared: Option<(&str, &'t Operation)>) -> String {
+        let (calls, computes) = (matches!(at.name, "invoke" | "extensionActivity"), at.name != "receive");
         let could_be_declared = |name: &str| {
             declared
                 .is_some_and(|(port_type, _)| self.thrown.contains(&name) || namespace(name) == namespace(port_type))
@@ -282,7 +292,7 @@ impl<'t> Translator<'t> {
             (None, _) => calls,
         };
         // What a WSDL that cannot be read declares is not known, so it may be anything.
-        let is_unknown = takes_reply(new.at) && declared.is_none() && !self.wsdl.troubles.is_empty();
+        let is_unknown = takes_reply(at) && declared.is_none() && !self.wsdl.troubles.is_empty();
         faults.extend(is_unknown.then_some(Fault { name: None, data: Data::Unknown }));
         for fault in of_wsdl.chain(expected.map(|catch| catch.takes).filter(is_possible)) {
             faults.extend((!faults.contains(&fault)).then_some(fault));
@@ -296,6 +306,6 @@ impl<'t> Translator<'t> {
                 written.push(format!("{}={code}", fault.name.map_or(ANY_FAULT, local)));
             }
         }
-        if written.is_empty() { new } else { new.with("bpel:faults", &written.join(" ")) }
+        written.join(" ")
     }
 }

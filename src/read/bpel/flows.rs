@@ -2,6 +2,7 @@
 
 use super::compensation::Undo;
 use super::faults::Fault;
+use super::grammar::Key;
 use super::links::{Ends, LinkId, Style};
 use super::node::{AND, New, XOR};
 use super::writer::{Branch, Id, Way, after, branch};
@@ -49,12 +50,13 @@ impl<'t> Translator<'t> {
             self.join_ends(links, flow);
             way
         } else {
-            let new = New::of("subProcess", flow, flow.get("name").unwrap_or_default());
+            let new = New::of("subProcess", flow, flow.value(Key::Name).unwrap_or_default());
             after(self.sub_process(way, new, |own, way| {
                 if style == Style::Status {
                     return own.side_by_side((way, flow), children, child).inspect(|_| own.join_ends(links, flow));
                 }
-                let is_free = |it: &&Tree| own.links.ends.get(&it.position).is_none_or(|ends| ends.targets.is_empty());
+                let is_free =
+                    |it: &&Tree| own.links.ends.get(&it.position()).is_none_or(|ends| ends.targets.is_empty());
                 let (free, linked): (Vec<_>, Vec<_>) = children.into_iter().partition(is_free);
                 let mut finish =
                     |own: &mut Self, way, it| child(own, way, it).map(|way| own.out.end(way, it)).map(|()| None);

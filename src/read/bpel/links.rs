@@ -1,6 +1,6 @@
 //! Which activities the links of flows join, and how BPMN can say that.
 
-use super::activities::is_activity;
+use super::grammar::{Key, LINK, is_activity};
 use super::writer::Id;
 use super::{expression, refusal};
 use crate::model::Position;
@@ -59,7 +59,7 @@ impl<'t> Links<'t> {
             are_a_graph: true,
             around: Vec::new(),
         };
-        if process.holds(&|it| matches!(it.name, "link" | "source" | "target")) {
+        if process.marks_within & LINK != 0 {
             links.walk(process, false)?;
         }
         for Link { name, declaration, has_ends, .. } in &links.all {
@@ -99,7 +99,7 @@ impl<'t> Links<'t> {
             self.are_a_graph &= ends.join_condition.is_none() && (suppresses || ends.targets.is_empty());
         }
         for declaration in tree.listed("links", "link").filter(|_| tree.name == "flow") {
-            let name = declaration.get("name").unwrap_or_default();
+            let name = declaration.value(Key::Name).unwrap_or_default();
             if declared.insert(name, self.all.len()).is_some() {
                 return Err(refusal(declaration, format!("this flow declares the link {name} twice")));
             }
@@ -107,7 +107,7 @@ impl<'t> Links<'t> {
             self.all.push(Link { name, condition: None, declaration, has_ends: [false; 2], nodes: [None; 2] });
         }
         if !(ends.sources.is_empty() && ends.targets.is_empty() && ends.declared.is_empty()) {
-            self.ends.insert(tree.position, ends);
+            self.ends.insert(tree.position(), ends);
         }
         self.around.push((tree, declared));
         let mut inner = tree.children.iter().filter(|child| child.is_native && child.name != "copy");

@@ -7,6 +7,8 @@ mod compensation;
 mod exchanges;
 mod faults;
 mod flows;
+mod grammar;
+mod ids;
 mod links;
 mod node;
 mod paths;
@@ -17,10 +19,11 @@ mod vendors;
 mod writer;
 
 pub use exchanges::{partner_of, port_type_of};
+pub use grammar::GRAMMAR;
 pub use paths::locate;
 pub use values::constant;
 
-use super::tree::{Grammar, Tree};
+use super::tree::Tree;
 use super::wsdl::{Depth, Imports, Wsdl};
 use super::xml::{Result, Tag, Xml};
 use super::{Extent, Limits, ReadError};
@@ -28,6 +31,7 @@ use crate::model::{Defect, DefectKind, Element, Model, NodeId, PartnerLink};
 use bumpalo::Bump;
 use compensation::{Stoppable, Undo};
 use faults::Frame;
+use grammar::{FLOW_GRAMMAR, Key};
 use links::Links;
 use std::sync::Arc;
 use writer::Writer;
@@ -44,27 +48,6 @@ const USUAL_ARENA: usize = 12_000;
 
 /// Stands for an expression that is left out, and can have any value.
 const OPAQUE: &str = "opaque";
-
-pub const GRAMMAR: Grammar = Grammar {
-    is_qualified: |name| {
-        matches!(
-            name,
-            "partnerLinkType"
-                | "portType"
-                | "messageType"
-                | "faultName"
-                | "faultMessageType"
-                | "faultElement"
-                | "element"
-        )
-    },
-    is_ignored: |name| matches!(name, "documentation" | "correlations" | "correlationSets"),
-};
-/// The same, where data does not matter.
-const FLOW_GRAMMAR: Grammar = Grammar {
-    is_ignored: |name| matches!(name, "documentation" | "correlations" | "correlationSets" | "literal"),
-    ..GRAMMAR
-};
 
 pub fn is_bpel(root: &Tag) -> bool {
     root.name == "process"
@@ -92,14 +75,16 @@ struct Translator<'t> {
 }
 
 impl<'t> Translator<'t> {
+    #[cold]
     fn report(&mut self, kind: DefectKind, at: &Tree, message: String, remedy: &'static str) {
-        let element = Element::new("", at.get("name").unwrap_or(at.name), "element", at.position);
+        let element = Element::new("", at.value(Key::Name).unwrap_or(at.name), "element", at.position());
         self.defects.push(Defect { kind, element: Arc::new(element), message, remedy: remedy.into() });
     }
 }
 
+#[cold]
 fn refusal(at: &Tree, cause: impl Into<String>) -> ReadError {
-    ReadError { position: at.position, cause: cause.into() }
+    ReadError { position: at.position(), cause: cause.into() }
 }
 
 /// An expression, which BPEL4WS has in an attribute and its successors in an element.
@@ -125,15 +110,15 @@ fn translate<'a, T>(
     }
     let wsdl = imports.map(|imports| Wsdl::of(process, imports, limits, Depth::Operations)).unwrap_or_default();
     // They matter only beside the faults that a WSDL declares.
-    let throws = process.descendants().take_while(|_| !wsdl.port_types.is_empty()).filter(|it| it.name == "throw");
-    let (around, frames, undos, undoable, stoppable, partner_links, exits_from_inside, defects) = Default::default();
+    let all = process.descendants().take_while(|_| !wsdl.port_types.is_empty());
+    let (frames, undos, undoable, stoppable, partner_links, exits_from_inside, defects) = Default::default();
     let mut translator = Translator {
         out: Writer::new(process, extent, wants_text),
         wsdl: &wsdl,
         is_detailed,
         links: Links::of(process)?,
-        thrown: throws.filter_map(|throw| throw.get("faultName")).collect(),
-        around,
+        thrown: all.filter(|it| it.name == "throw").filter_map(|throw| throw.value(Key::FaultName)).collect(),
+        around: Vec::with_capacity(16),
         frames,
         undos,
         undoable,

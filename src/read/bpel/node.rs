@@ -67,6 +67,13 @@ impl<'a> New<'a> {
     /// Unless the value is empty.
     #[inline]
     pub fn set(&mut self, name: &'static str, value: &str) {
+        if !value.is_empty() {
+            self.push(name, value);
+        }
+    }
+
+    #[inline(never)]
+    fn push(&mut self, name: &'static str, value: &str) {
         let value = value.trim_ascii();
         if !value.is_empty() {
             if self.attributes.is_empty() {

@@ -3,6 +3,7 @@
 //! They look like XPath, but a number counts only the siblings that have the same step: `assign[2]`
 //! is the second assign that has no name.
 
+use super::grammar::Key;
 use crate::read::tree::Tree;
 
 /// Splits at the slashes that stand in no brackets.
@@ -43,7 +44,7 @@ pub fn locate<'t>(process: &'t Tree<'t>, path: &str) -> Option<Vec<&'t Tree<'t>>
             continue;
         }
         let place = usize::checked_sub(number, 1)?;
-        let alike = parent.all(tag).filter(|child| child.get("name") == name).nth(place);
+        let alike = parent.all(tag).filter(|child| child.value(Key::Name) == name).nth(place);
         found.push(alike.or_else(|| parent.all(tag).nth(place).filter(|_| name.is_none()))?);
     }
     (!found.is_empty()).then_some(found)

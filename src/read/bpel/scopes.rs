@@ -1,8 +1,9 @@
 //! The process and its scopes, with their handlers.
 
-use super::activities::{is_activity, label, timer};
+use super::activities::timer;
 use super::compensation::{Stoppable, Undo};
 use super::faults::{Catch, Frame};
+use super::grammar::{CLEAN_UP, Key, is_activity, label};
 use super::node::{Holding, New, XOR};
 use super::writer::{Id, Way, after};
 use super::{Translator, refusal};
@@ -15,7 +16,7 @@ type Onward<'t> = Result<Option<Way<'t>>>;
 /// Whether something in the scope's own activity has to be done when the scope fails.
 fn needs_cleaning_up(scope: &Tree) -> bool {
     let mut inner = scope.children.iter().filter(|child| is_activity(child) || child.name == "eventHandlers");
-    inner.any(|child| child.holds(&|it| matches!(it.name, "compensationHandler" | "terminationHandler")))
+    inner.any(|child| child.marks_within & CLEAN_UP != 0)
 }
 
 impl<'t> Translator<'t> {
@@ -23,7 +24,7 @@ impl<'t> Translator<'t> {
         let main = process.children.iter().find(|child| is_activity(child));
         let main = main.ok_or_else(|| refusal(process, "the process has no activity"))?;
         self.around.push(process);
-        self.out.open(None, New::of("process", process, process.get("name").unwrap_or_default()));
+        self.out.open(None, New::of("process", process, process.value(Key::Name).unwrap_or_default()));
         let mut way = after(self.out.add(None, New::helper("startEvent", process, "start")));
         // Its event handlers listen only once the first message has made the instance.
         let first = main.children.iter().find(|child| is_activity(child)).filter(|first| {
@@ -79,7 +80,7 @@ impl<'t> Translator<'t> {
         let frame = Frame { catches, cleans_up, exits: self.exits_on_standard_fault(), ..Frame::default() };
         let [events, handler, termination] =
             ["eventHandlers", "compensationHandler", "terminationHandler"].map(|it| scope.child(it));
-        let name = scope.get("name").filter(|_| scope.name == "scope");
+        let name = scope.value(Key::Name).filter(|_| scope.name == "scope");
         if frame.catches.is_empty()
             && !frame.cleans_up
             && !(scope.name == "scope" && scope.get("exitOnStandardFault") == Some("yes"))
@@ -154,7 +155,7 @@ impl<'t> Translator<'t> {
         stopped: &[Stoppable<'t>],
     ) -> Onward<'t> {
         let at = catch.written.unwrap_or(scope);
-        let name = catch.written.map_or("", |it| it.get("faultName").map_or(it.name, local));
+        let name = catch.written.map_or("", |it| it.value(Key::FaultName).map_or(it.name, local));
         let definition = catch.error.clone().map_or(Holding::Plain(TriggerKind::Error), Holding::Error);
         let new =
             New { role: if catch.written.is_some() { name } else { "fails" }, ..New::of("boundaryEvent", at, name) };

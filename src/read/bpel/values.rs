@@ -1,7 +1,7 @@
 //! The little that is known of data without running a process: constants, and plain copies.
 
 use super::Translator;
-use super::activities::is_activity;
+use super::grammar::{Key, is_activity};
 use super::node::New;
 use crate::read::tree::Tree;
 use rustc_hash::FxHashSet;
@@ -19,11 +19,11 @@ type Place<'t> = (&'t str, Option<&'t str>);
 
 /// And whether the `from` or `to` means all of that.
 fn place<'t>(end: &Tree<'t>) -> Option<(Place<'t>, bool)> {
-    if let Some(variable) = end.get("variable") {
-        let is_whole = end.child("query").is_none() && end.get("query").or(end.get("property")).is_none();
-        return Some(((variable, end.get("part")), is_whole));
+    if let Some(variable) = end.value(Key::Variable) {
+        let is_whole = end.child("query").is_none() && end.value(Key::Query).or(end.value(Key::Property)).is_none();
+        return Some(((variable, end.value(Key::Part)), is_whole));
     }
-    let text = end.text.trim().strip_prefix('$')?;
+    let text = end.text.trim_ascii().strip_prefix('$')?;
     let length = text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).unwrap_or(text.len());
     let place = text[..length].split_once('.').map(|(variable, part)| (variable, Some(part)));
     Some((place.unwrap_or((&text[..length], None)), length == text.len()))
@@ -32,15 +32,19 @@ fn place<'t>(end: &Tree<'t>) -> Option<(Place<'t>, bool)> {
 /// `from>to` for each copy of one variable or part into another, unless the assign also writes its
 /// source, or writes its target again.
 fn plain_copies(assign: &Tree) -> String {
-    let whole = |end| place(end).filter(|(_, is_whole)| *is_whole).map(|(place, _)| place);
-    let candidates = copies(assign).zip(0..).filter_map(|((from, to), at)| Some((at, [whole(from)?, whole(to)?])));
-    let (mut candidates, mut text) = (candidates.peekable(), String::new());
-    if candidates.peek().is_none() {
-        return text;
+    let (mut candidates, mut targets) = (SmallVec::<_, 8>::new(), SmallVec::<_, 8>::new());
+    for ((from, to), at) in copies(assign).zip(0_u32..) {
+        let Some((to, is_whole)) = place(to) else { continue };
+        targets.push((to, at));
+        if is_whole && let Some((from, true)) = place(from) {
+            candidates.push((at, [from, to]));
+        }
     }
+    if candidates.is_empty() {
+        return String::new();
+    }
+    let mut text = String::with_capacity(64);
     // Sorted, so that the last copy into a place is the last of its run.
-    let mut targets: SmallVec<_, 8> =
-        copies(assign).zip(0..).filter_map(|((_, to), at)| Some((place(to)?.0, at))).collect();
     targets.sort_unstable();
     let last_into = |place: Place| {
         targets[..targets.partition_point(|it| it.0 <= place)].last().filter(|it| it.0 == place).map(|it| it.1)
@@ -69,30 +73,33 @@ fn constants<'t>(from: &'t Tree) -> Option<Vec<&'t str>> {
     }
 }
 
-fn copies<'t>(assign: &'t Tree<'t>) -> impl Iterator<Item = (&'t Tree<'t>, &'t Tree<'t>)> {
+fn copies<'t>(assign: &'t Tree<'t>) -> impl DoubleEndedIterator<Item = (&'t Tree<'t>, &'t Tree<'t>)> {
     assign.all("copy").filter_map(|copy| copy.child("from").zip(copy.child("to")))
 }
 
 impl<'t> Translator<'t> {
-    pub(super) fn with_copies<'n>(&mut self, new: New<'n>) -> New<'n> {
+    pub(super) fn add_copies(&mut self, new: &mut New) {
         copies(new.at).flat_map(<[_; 2]>::from).for_each(|end| self.check_variables(end));
-        let assign = new.at;
-        if self.is_detailed { new.with("bpel:copies", &plain_copies(assign)) } else { new }
+        if self.is_detailed {
+            new.set("bpel:copies", &plain_copies(new.at));
+        }
     }
 
     /// The values of a reply, each on a line, if the assign before it fills it with constants only.
+    #[inline(never)]
     pub(super) fn answers(&self, reply: &Tree) -> String {
         let answers = || {
-            let variable = (reply.name == "reply").then(|| reply.get("variable"))??;
+            let variable = reply.value(Key::Variable)?;
             let sequence = self.around.iter().rev().nth(1).filter(|outer| outer.name == "sequence")?;
-            let place_of_reply = sequence.children.partition_point(|child| child.position < reply.position);
+            let place_of_reply = sequence.children.partition_point(|child| child.position() < reply.position());
             let assign = sequence.children[..place_of_reply].iter().rfind(|child| is_activity(child))?;
             let is_filled = |to| place(to).is_some_and(|((name, _), _)| name == variable);
             // From the last copy back, without those that a later one may overwrite.
             let (mut values, mut later, mut parts) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-            for (from, to) in Vec::from_iter(copies(assign).filter(|(_, to)| is_filled(to))).into_iter().rev() {
+            for (from, to) in copies(assign).rev().filter(|(_, to)| is_filled(to)) {
                 let ((_, part), is_whole) = place(to)?;
-                let query = [to.get("query"), to.get("property"), to.child("query").map(|it| it.text), Some(to.text)];
+                let query =
+                    [to.value(Key::Query), to.value(Key::Property), to.child("query").map(|it| it.text), Some(to.text)];
                 let path = (!is_whole).then(|| query.map(|it| it.map(str::trim)));
                 let is_hidden = [(None, None), (part, None), (part, path)].iter().any(|it| later.contains(it))
                     || is_whole && (part.is_none() && !later.is_empty() || parts.contains(&part));

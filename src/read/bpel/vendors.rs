@@ -2,6 +2,7 @@
 
 use super::Translator;
 use super::activities::BY_HAND;
+use super::grammar::Key;
 use crate::model::DefectKind;
 use crate::read::tree::{Tree, local, namespace};
 use crate::read::xml::local_part;
@@ -20,7 +21,7 @@ fn control<'t>(activity: &Tree<'t>) -> Option<&'t str> {
     let mut names =
         activity.children.iter().filter(|it| !it.is_native).map(|it| it.name).chain(attributes.map(local_part));
     let thrown =
-        || activity.get("faultName").filter(|it| namespace(it) == ORACLE).map(local).filter(|it| *it == "replay");
+        || activity.value(Key::FaultName).filter(|it| namespace(it) == ORACLE).map(local).filter(|it| *it == "replay");
     names.find(|name| is_control(name)).or_else(|| (activity.name == "throw").then(thrown)?)
 }
 

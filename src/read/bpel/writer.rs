@@ -1,6 +1,8 @@
 //! Adds the translation's nodes and flows to a model and, if that is wanted, to its BPMN text.
 //! Reading that text gives the same model, but for the places of its elements and its partners.
 
+use super::grammar::{Key, label};
+use super::ids::Ids;
 use super::node::{ERROR, Holding, New};
 use super::text::Text;
 use crate::model::{
@@ -12,15 +14,15 @@ use crate::read::bpmn::vocabulary::{may_be_none, node_kind};
 use crate::read::bpmn::{faults, join_condition};
 use crate::read::tree::Tree;
 use compact_str::CompactString;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use std::sync::Arc;
-use xxhash_rust::xxh3::xxh3_64;
 
 pub type Id = NodeId;
 
 const LONGEST_LABEL: usize = 60;
 /// Most processes have fewer nodes.
-const USUAL_SIZE: usize = 16;
+const USUAL_SIZE: usize = 28;
 
 #[derive(Clone, Copy, Default)]
 pub enum Branch<'t> {
@@ -48,20 +50,14 @@ pub fn branch(from: Id, branch: Branch) -> Option<Way> {
     Some(Way { from, branch })
 }
 
-fn push_number(id: &mut CompactString, separator: char, number: usize) {
-    id.push(separator);
-    id.push_str(number.format_into(&mut core::fmt::NumBuffer::new()));
-}
-
 pub struct Writer {
     pub model: Model,
     text: Option<Text>,
     extent: Extent,
     /// The process, and the sub-processes that are open.
-    scopes: Vec<Id>,
+    scopes: SmallVec<Id, 4>,
     pool: Arc<Element>,
-    /// By the hash of each id, the last number that was tried after it. Equal hashes only cost a number.
-    ids: FxHashMap<u64, usize>,
+    ids: Ids,
     /// For each node, its numbered flows so far.
     branches: FxHashMap<Id, usize>,
     associations: usize,
@@ -75,60 +71,38 @@ impl Writer {
         model.graph.reserve_exact_nodes(USUAL_SIZE);
         model.graph.reserve_exact_edges(USUAL_SIZE);
         model.details.reserve(if extent > Extent::Flow { USUAL_SIZE } else { 0 });
-        let pool = Element::new("", process.get("name").unwrap_or_default(), "pool", process.position);
+        let pool = Element::new("", process.value(Key::Name).unwrap_or_default(), "pool", process.position());
         Self {
             model,
             text: wants_text.then(Text::default),
             extent,
-            scopes: Vec::new(),
+            scopes: SmallVec::new(),
             pool: Arc::new(pool),
-            ids: FxHashMap::with_capacity_and_hasher(USUAL_SIZE, FxBuildHasher),
+            ids: Ids::with_capacity(USUAL_SIZE),
             branches: FxHashMap::default(),
             associations: 0,
             links: Vec::new(),
         }
     }
 
-    /// Like the `wish`, and made of what every modeller takes. A flow's id has a dot, which no other has.
-    fn fresh_id(&mut self, wish: &[&str]) -> CompactString {
-        let mut id = CompactString::default();
-        for part in wish {
-            let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
-            match part.bytes().fold(true, |all, byte| all & is_plain(byte.into())) {
-                true => id.push_str(part),
-                false => id.extend(part.chars().map(|c| if is_plain(c) { c } else { '_' })),
-            }
-        }
-        if !id.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
-            id.insert(0, '_');
-        }
-        let (stem, length) = (xxh3_64(id.as_bytes()), id.len());
-        let mut tried = stem;
-        while self.ids.contains_key(&tried) {
-            id.truncate(length);
-            push_number(&mut id, '-', *self.ids.entry(stem).and_modify(|count| *count += 1).or_default());
-            tried = xxh3_64(id.as_bytes());
-        }
-        self.ids.insert(tried, 1);
-        id
-    }
-
     /// Its id.
     pub fn error(&mut self, name: &str) -> String {
-        let id = self.fresh_id(&[ERROR, name]);
+        let id = self.ids.fresh(&[ERROR, name]);
         self.text.iter_mut().for_each(|text| text.error(&id));
         id.into()
     }
 
-    /// The node that BPMN's reader would make of it.
-    fn node(&self, id: &str, new: &New) -> Node {
-        let has = |name: &str| new.attributes.iter().find(|(own, _)| own == name).map(|(_, value)| &**value);
+    /// Adds the node that BPMN's reader would make of it.
+    fn node(&mut self, id: CompactString, new: &New) -> Id {
         let kind = match node_kind(new.tag) {
-            Some(Kind::SubProcess(_)) if has("triggeredByEvent").is_some() => Kind::SubProcess(SubProcessKind::Event),
+            Some(Kind::SubProcess(_)) if new.attributes.iter().any(|(name, _)| name == "triggeredByEvent") => {
+                Kind::SubProcess(SubProcessKind::Event)
+            }
             kind => kind.unwrap_or(Kind::Process),
         };
-        let element = Arc::new(Element::of_node(id, new.label, kind, new.at.position));
-        let mut node = Node::new(element, kind, self.scopes.last().copied());
+        let element = Arc::new(Element::of_node(id, new.label, kind, new.at.position()));
+        let added = self.model.add_node(Node::new(element, kind, self.scopes.last().copied()));
+        let node = &mut self.model.graph[added];
         for (name, value) in &new.attributes {
             match &**name {
                 "isInterrupting" => node.interrupting = false,
@@ -156,46 +130,49 @@ impl Writer {
             Holding::Loop | Holding::Instances { .. } => node.passes = Passes::OneOrMore,
         }
         node.attached_to = new.host;
-        node
+        added
     }
 
-    fn begin(&mut self, way: Option<Way>, mut new: New, is_open: bool) -> Id {
-        let own = new.at.get("name").or_else(|| new.at.get("operation")).unwrap_or(new.at.name);
-        let id = if new.role.is_empty() { self.fresh_id(&[own]) } else { self.fresh_id(&[own, "_", new.role]) };
-        let node = self.model.add_node(self.node(&id, &new));
+    fn begin(&mut self, way: Option<Way>, new: &mut New, is_open: bool) -> Id {
+        let own = label(new.at);
+        let id = if new.role.is_empty() { self.ids.fresh(&[own]) } else { self.ids.fresh(&[own, "_", new.role]) };
+        let node = self.node(id, new);
         new.host.inspect(|&host| self.model.graph[host].boundary_events.push(node));
         self.connect(way, node);
         let (model, id) = (&self.model, &*self.model[node].element.id);
         if self.scopes.is_empty() {
-            Arc::make_mut(&mut self.pool).id = [id, ".pool"].concat().into();
+            Arc::make_mut(&mut self.pool).id = self.ids.of_part(id, ".pool");
         }
         if self.extent == Extent::Attributes {
             new.set("name", new.label);
             if new.has_default {
-                new.set("default", &[id, ".otherwise"].concat());
+                new.set("default", &self.ids.of_part(id, ".otherwise"));
             }
             new.set("attachedToRef", new.host.map_or("", |host| &model[host].element.id));
-            self.text.iter_mut().for_each(|text| text.node(self.scopes.len(), (id, &new), is_open, model));
+            self.text.iter_mut().for_each(|text| text.node(self.scopes.len(), (id, new), is_open, model));
             if let Holding::Timer(tag, time) = new.holding {
                 new.set(tag, time);
             }
         }
         if self.extent > Extent::Flow {
             let pool = (self.scopes.len() == 1).then(|| self.pool.clone());
-            let attributes = if self.extent == Extent::Attributes { new.attributes } else { Vec::new() };
+            let attributes =
+                if self.extent == Extent::Attributes { std::mem::take(&mut new.attributes) } else { Vec::new() };
             self.model.details.push(Details { pool, attributes, ..Details::default() });
         }
         node
     }
 
     /// Adds a node, and the flow into it.
-    pub fn add(&mut self, way: Option<Way>, new: New) -> Id {
-        self.begin(way, new, false)
+    #[inline]
+    pub fn add(&mut self, way: Option<Way>, mut new: New) -> Id {
+        self.begin(way, &mut new, false)
     }
 
     /// The same for a process or sub-process, which holds all up to [`Self::close`].
-    pub fn open(&mut self, way: Option<Way>, new: New) -> Id {
-        let node = self.begin(way, new, true);
+    pub fn open(&mut self, way: Option<Way>, mut new: New) -> Id {
+        let node = self.begin(way, &mut new, true);
+        self.model.graph[node].contents.reserve(USUAL_SIZE);
         self.scopes.push(node);
         node
     }
@@ -212,13 +189,12 @@ impl Writer {
     pub fn connect(&mut self, way: Option<Way>, to: Id) {
         let Some(Way { from, branch }) = way else { return };
         let [source, target] = [from, to].map(|end| &*self.model[end].element);
-        let mut id = CompactString::new(&source.id);
-        match branch {
-            Branch::Only => id.push_str(".next"),
-            Branch::Otherwise => id.push_str(".otherwise"),
+        let id = match branch {
+            Branch::Only => self.ids.of_part(&source.id, ".next"),
+            Branch::Otherwise => self.ids.of_part(&source.id, ".otherwise"),
             // Several branches can be empty, and lead to one node.
-            _ => push_number(&mut id, '.', *self.branches.entry(from).and_modify(|count| *count += 1).or_insert(1)),
-        }
+            _ => self.ids.numbered(&source.id, *self.branches.entry(from).and_modify(|count| *count += 1).or_insert(1)),
+        };
         let condition = if let Branch::If(condition) = branch { Some(collapse_whitespace(condition)) } else { None };
         let (kind, label) = match (branch, condition.as_deref()) {
             (Branch::Otherwise, _) => (FlowKind::Default, "otherwise"),
@@ -228,7 +204,7 @@ impl Writer {
             (_, Some(short)) => (FlowKind::Conditional, short),
             (_, None) => (FlowKind::Unconditional, ""),
         };
-        let flow = Element::new(&*id, label, "sequence flow", source.position);
+        let flow = Element::new(id, label, "sequence flow", source.position);
         if let Some(text) = &mut self.text {
             text.flow(self.scopes.len(), &flow, [&source.id, &target.id], condition.as_deref());
         }

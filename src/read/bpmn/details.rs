@@ -236,10 +236,8 @@ impl DraftData<'_> {
             let (name, state) = label.strip_suffix(']').and_then(|label| label.rsplit_once('[')).unwrap_or((label, ""));
             (name.trim(), data.state.as_deref().unwrap_or(state).trim_matches(['[', ']']))
         });
-        let either = |own: &str, other: &str| -> Box<str> { if own.is_empty() { other.into() } else { own.into() } };
-        Data {
-            element: Arc::new(Element { label: either(own_name, name), ..self.element.clone() }),
-            state: either(own_state, state),
-        }
+        let [label, state] =
+            [[own_name, name], [own_state, state]].map(|[own, other]| if own.is_empty() { other } else { own });
+        Data { element: Arc::new(Element { label: label.into(), ..self.element.clone() }), state: state.into() }
     }
 }

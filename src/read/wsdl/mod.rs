@@ -97,16 +97,17 @@ impl Wsdl {
         waiting.extend_from_slice(imports.more);
         let (mut wsdl, mut locations, mut contents) = (Self::default(), FxHashSet::default(), FxHashSet::default());
         let mut namespaces = FxHashSet::default();
+        const QUALIFIED: [&str; 7] = ["message", "portType", "element", "type", "binding", "base", "ref"];
         let grammar = Grammar {
-            is_qualified: |name| {
-                matches!(name, "message" | "portType" | "element" | "type" | "binding" | "base" | "ref")
-            },
-            is_ignored: match depth {
+            key: |name| QUALIFIED.iter().position(|it| *it == name),
+            qualified_keys: QUALIFIED.len(),
+            marks: match depth {
                 Depth::Operations => {
-                    |name| matches!(name, "types" | "message" | "binding" | "service" | "documentation")
+                    |name| (!matches!(name, "types" | "message" | "binding" | "service" | "documentation")).then_some(0)
                 }
-                Depth::All => |name| matches!(name, "documentation" | "annotation"),
+                Depth::All => |name| (!matches!(name, "documentation" | "annotation")).then_some(0),
             },
+            leaps: true,
         };
         while let Some(location) = waiting.pop().filter(|_| locations.len() < MOST_FILES) {
             if !locations.insert(location.clone()) {

@@ -4,6 +4,7 @@ use super::history::{History, Instance};
 use super::{Pseudonyms, Result};
 use crate::log::{LogError, Record};
 use crate::model::{Kind, Model, NodeId, Passes, TriggerKind};
+use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -13,8 +14,8 @@ pub const RUNNER: &str = include_str!("replay.mjs");
 
 #[derive(Serialize)]
 struct Step {
-    element: Box<str>,
-    name: Box<str>,
+    element: CompactString,
+    name: CompactString,
     /// The variables that it was given, but for those that changed while it ran.
     expects: Value,
     /// Those that it set.
@@ -36,11 +37,11 @@ pub struct Scenario {
     variables: Value,
     steps: Vec<Step>,
     /// The elements that the runner stands in for, and those that count in the path.
-    mocked: Vec<Box<str>>,
-    observed: Vec<Box<str>>,
-    path: Vec<Box<str>>,
+    mocked: Vec<CompactString>,
+    observed: Vec<CompactString>,
+    path: Vec<CompactString>,
     /// The tasks at which the case was still running.
-    waiting: Vec<Box<str>>,
+    waiting: Vec<CompactString>,
     /// Each change of a variable, as a value that is not kept may have been copied into one that is.
     #[serde(skip)]
     recorded: Value,

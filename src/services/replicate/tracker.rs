@@ -80,7 +80,7 @@ impl<'t> Tracker<'t> {
     /// The change of a variable that came `skip` before the last, if that was after `since`.
     fn change(&self, name: &'t str, place: &Place<'t>, skip: usize, since: usize) -> Option<&'t Record> {
         let inner = last(place).child("scope").filter(|_| last(place).name == "onEvent");
-        let scopes = inner.into_iter().chain(place.iter().rev().copied()).map(|scope| Some(scope.position));
+        let scopes = inner.into_iter().chain(place.iter().rev().copied()).map(|scope| Some(scope.position()));
         let changes = scopes.chain([None]).find_map(|scope| self.values.get(&(name, scope)))?;
         changes.iter().rev().nth(skip).filter(|(at, _)| *at >= since).map(|it| it.1)
     }
@@ -237,7 +237,7 @@ impl<'t> Tracker<'t> {
         let name =
             written.rsplit_once("variable[@name=").map_or(written, |(_, name)| name.trim_matches([']', '\'', '"']));
         let scope = written.rsplit_once("/variables/").map(|(scope, _)| self.locate(record, scope)).transpose()?;
-        self.values.entry((name, scope.map(|it| last(&it).position))).or_default().push((self.now, record));
+        self.values.entry((name, scope.map(|it| last(&it).position()))).or_default().push((self.now, record));
         let is_of_handler = self
             .conversation
             .process
