@@ -114,9 +114,7 @@ pub fn run(arguments: &ReplicateArguments, project: &ProjectArguments) -> Result
         let mut conversation =
             Conversation::new(&process, &wsdl, case, &limits, &arena).map_err(in_file(&arguments.log))?;
         conversation.anonymize(pseudonyms).map_err(Error::Other)?;
-        conversation.unanswered().for_each(|(partner, operation)| {
-            tell("note", &format!("the case ends with no answer to {operation} of {partner}"))
-        });
+        conversation.notes().for_each(|note| tell("note", &note));
         conversation.suite(|location| way_to(&file.import_name(location))).map_err(|cause| file.unreadable(cause))?
     } else {
         let mut scenario = Scenario::new(&model, case, arguments.no_variables).map_err(in_file(&arguments.log))?;

@@ -216,7 +216,12 @@ impl LogReader {
             }
             if let Some(mut tap) = self.tap.as_ref().map(|tap| tap.borrow_mut()) {
                 if tap.wants(case.map(|case| as_text(bare(&record[case]), line)).transpose()?) {
-                    let values = record.iter().map(|field| as_text(bare(field), line).map(Into::into));
+                    // The space around an engine's string is part of it, unless the whole row is padded.
+                    let is_padded = record.iter().filter(|field| bare(field) != *field).nth(1).is_some();
+                    let values = record.iter().zip(&header.names).map(|(field, name)| {
+                        let is_whole = !is_padded && name.trim_end_matches('_').eq_ignore_ascii_case("text");
+                        as_text(if is_whole { field } else { bare(field) }, line).map(Into::into)
+                    });
                     let values = values.collect::<Result<Vec<serde_json::Value>>>()?;
                     tap.keep(line, header.names.iter().map(|name| &**name).zip(values));
                 }

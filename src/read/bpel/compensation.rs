@@ -1,7 +1,7 @@
 //! Compensation. Each throw names its scope, so that the order is BPEL's: the reverse of the work.
 
 use super::Translator;
-use super::faults::Frame;
+use super::faults::{CATCH_INSIDE, Frame, LEAVES_HANDLER, expected};
 use super::grammar::{Key, label};
 use super::node::{Holding, New, XOR};
 use super::writer::{Branch, Id, Way, after, branch};
@@ -94,11 +94,20 @@ impl<'t> Translator<'t> {
             let message = format!("<{}> stands in no fault, compensation or termination handler", tree.name);
             self.report(DefectKind::Misdeclared, tree, message, "move it into a handler");
         }
+        let handler = self.frames.iter().rposition(|frame| frame.handling.is_some() || frame.is_compensating);
+        if handler.is_some_and(|handler| expected(&self.frames[handler..]).next().is_some()) {
+            self.report(DefectKind::Untranslated, tree, LEAVES_HANDLER.to_owned(), CATCH_INSIDE);
+        }
         let way = match tree.get("target").or(tree.get("scope")) {
             None => self.undo_all(way, tree)?,
             Some(target) => {
                 let mut scopes: Vec<_> = self.undoable.last().into_iter().flatten().flat_map(Undo::scopes).collect();
                 scopes.retain(|scope| matches!(scope, Undo::Scope(_, name) if **name == *target));
+                let is_it = |it: &Tree| matches!(it.name, "scope" | "invoke") && it.value(Key::Name) == Some(target);
+                if scopes.is_empty() && !self.around[0].descendants().any(is_it) {
+                    let message = format!("there is no scope {target} to compensate");
+                    self.report(DefectKind::Misdeclared, tree, message, "correct its name");
+                }
                 self.undo(way, tree, Undo::InOrder(scopes))?
             }
         };
@@ -110,7 +119,7 @@ impl<'t> Translator<'t> {
         let (Stoppable { scope, undos }, first) = (stopped, self.undos.len());
         let choice = self.out.add(way, New::helper(XOR, scope, "stopped").with_default());
         self.undoable.push(undos);
-        self.frames.push(Frame { is_compensating: true, ..Frame::default() });
+        self.frames.push(Frame { is_compensating: true, is_terminating: true, ..Frame::default() });
         let way = branch(choice, Branch::If("it was running"));
         let way = match scope.child("terminationHandler") {
             Some(handler) => self.contents(way, handler)?,

@@ -1,7 +1,7 @@
 //! The activities that talk to partners, and whether they agree with what is declared.
 
 use super::Translator;
-use super::grammar::{Key, label};
+use super::grammar::{Key, LINK, label};
 use super::node::New;
 use super::writer::{Id, Way};
 use crate::model::{DefectKind, Exchange, ExchangeKind, PartnerLink, PortName};
@@ -21,6 +21,17 @@ pub fn partner_of<'t>(activity: &'t Tree) -> &'t str {
 pub fn takes_reply(activity: &Tree) -> bool {
     activity.name == "invoke"
         && (activity.value(Key::OutputVariable).is_some() || activity.child("fromParts").is_some())
+}
+
+/// An exchange that neither a link nor an engine's own condition can skip.
+pub fn is_certain_exchange(tree: &Tree) -> bool {
+    matches!(tree.name, "invoke" | "receive" | "reply")
+        && tree.marks_within & LINK == 0
+        && super::vendors::control(tree).is_none()
+}
+
+fn creates(activity: &Tree) -> bool {
+    activity.value(Key::CreateInstance) == Some("yes")
 }
 
 /// Only these declare anything. Others may have any number of children, which would all be searched.
@@ -145,7 +156,7 @@ impl<'t> Translator<'t> {
     }
 
     pub(super) fn exchange(&mut self, way: Option<Way<'t>>, tree: &'t Tree<'t>) -> Id {
-        let way = if tree.name == "receive" { way } else { self.past_exit(way, tree) };
+        let way = if creates(tree) { way } else { self.past_exit(way, tree) };
         self.exchanging(
             way,
             New::of(if tree.name == "receive" { "receiveTask" } else { "sendTask" }, tree, label(tree)),
@@ -174,8 +185,7 @@ impl<'t> Translator<'t> {
         self.check_variables(tree);
         let in_wsdl = port_type.filter(|_| port_type != written || !self.wsdl.port_types.is_empty());
         let declared = in_wsdl.and_then(|port_type| Some((port_type, self.check_against_wsdl(tree, port_type)?)));
-        let (fault, creates) =
-            (tree.value(Key::FaultName).map(local), |it: &Tree| it.value(Key::CreateInstance) == Some("yes"));
+        let fault = tree.value(Key::FaultName).map(local);
         let kind = match tree.name {
             "invoke" if takes_reply(tree) || declared.is_some_and(|it| it.1.output.is_some()) => ExchangeKind::Request,
             "invoke" => ExchangeKind::Notify,

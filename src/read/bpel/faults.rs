@@ -10,6 +10,11 @@ use crate::read::bpmn::ANY_FAULT;
 use crate::read::tree::{Tree, local, namespace};
 use crate::read::wsdl::Operation;
 
+/// In `bpel:faults`, any fault, with no handler.
+const ANY_UNCAUGHT: &str = "*=";
+pub const LEAVES_HANDLER: &str = "a fault here leaves a compensation or termination handler, and is not followed";
+pub const CATCH_INSIDE: &str = "catch it in a scope inside the handler";
+
 /// The message type or the element of a fault's data.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Data<'t> {
@@ -106,6 +111,7 @@ pub struct Frame<'t> {
     pub handling: Option<Vec<Fault<'t>>>,
     /// A compensation or termination handler, which does not run where it stands.
     pub is_compensating: bool,
+    pub is_terminating: bool,
 }
 
 impl Frame<'_> {
@@ -113,6 +119,16 @@ impl Frame<'_> {
     fn takes(&self, fault: Fault) -> bool {
         self.catches.iter().any(|catch| catch.fit(fault).is_some_and(|(_, is_certain)| is_certain))
     }
+}
+
+/// What the handlers that are written in `frames` take, from the inside out.
+pub fn expected<'t>(frames: &[Frame<'t>]) -> impl Iterator<Item = Fault<'t>> {
+    frames
+        .iter()
+        .rev()
+        .flat_map(|frame| &frame.catches)
+        .filter(|catch| catch.written.is_some())
+        .map(|catch| catch.takes)
 }
 
 impl<'t> Translator<'t> {
@@ -206,9 +222,7 @@ impl<'t> Translator<'t> {
         for fault in faults {
             for (error, is_caught) in self.raise(fault) {
                 if !is_caught && label.is_some() && self.frames.iter().any(|frame| frame.is_compensating) {
-                    let message =
-                        "this fault leaves a compensation or termination handler, and is not followed".to_owned();
-                    self.report(DefectKind::LooseFlow, at, message, "catch it in a scope inside the handler");
+                    self.report(DefectKind::LooseFlow, at, LEAVES_HANDLER.to_owned(), CATCH_INSIDE);
                 }
                 errors.push(error.unwrap_or_else(|| self.new_error(fault.name)));
             }
@@ -263,49 +277,64 @@ impl<'t> Translator<'t> {
     /// Gives it the faults that the WSDL declares for an invoke, and those that the handlers around it expect.
     #[inline]
     pub(super) fn add_faults(&mut self, new: &mut New, declared: Option<(&str, &'t Operation)>) {
-        if declared.is_some() || !self.frames.is_empty() || !self.wsdl.troubles.is_empty() {
-            new.set("bpel:faults", &self.faults_of(new.at, declared));
+        // What no WSDL declares may be anything.
+        let is_unknown = declared.is_none() && takes_reply(new.at);
+        if is_unknown {
+            self.unknown_request.get_or_insert_with(|| new.at.value(Key::Operation).unwrap_or_default().into());
         }
+        match (declared, &self.frames[..]) {
+            (None, []) => new.set("bpel:faults", if is_unknown { ANY_UNCAUGHT } else { "" }),
+            _ => new.set("bpel:faults", &self.faults_of(new.at, declared, is_unknown)),
+        }
+    }
+
+    /// Whether it is one of the process's own, which no engine or partner raises without saying so.
+    fn is_own_fault(&self, name: &str) -> bool {
+        let defined = self.wsdl.port_types.iter().map(|(port_type, _)| namespace(port_type));
+        self.thrown.contains(&name)
+            && defined.chain(self.around[0].get("targetNamespace")).any(|it| it == namespace(name))
     }
 
     /// Each as `name=code`.
     #[inline(never)]
-    fn faults_of(&mut self, at: &Tree, declared: Option<(&str, &'t Operation)>) -> String {
-        let (calls, computes) = (matches!(at.name, "invoke" | "extensionActivity"), at.name != "receive");
+    fn faults_of(&mut self, at: &Tree, declared: Option<(&str, &'t Operation)>, is_unknown: bool) -> String {
+        let calls = matches!(at.name, "invoke" | "extensionActivity");
         let could_be_declared = |name: &str| {
-            declared
-                .is_some_and(|(port_type, _)| self.thrown.contains(&name) || namespace(name) == namespace(port_type))
+            declared.is_some_and(|(port_type, _)| namespace(name) == namespace(port_type) || self.is_own_fault(name))
         };
-        let reachable = self.frames.iter().rev().take_while(|frame| !frame.is_compensating);
-        let expected = reachable.flat_map(|frame| &frame.catches).filter(|catch| catch.written.is_some());
-        let mut faults: Vec<Fault> = Vec::new();
+        let is_possible = |fault: &Fault| match (fault.name, fault.data) {
+            (Some("joinFailure"), _) => false,
+            (Some(name), _) if is_standard(name) => true,
+            (Some(name), _) => calls && !could_be_declared(name),
+            (None, data) => calls || data == Data::Absent,
+        };
+        let handler = self.frames.iter().rposition(|frame| frame.is_compensating);
+        let (outside, inside) = self.frames.split_at(handler.unwrap_or(0));
         let of_wsdl = declared.into_iter().flat_map(|(_, operation)| &operation.faults);
         let of_wsdl = of_wsdl.map(|(name, message)| Fault {
             name: Some(name),
             data: message.as_deref().map_or(Data::Unknown, Data::Message),
         });
-        let is_possible = |fault: &Fault| match (fault.name, fault.data) {
-            (Some("joinFailure"), _) => false,
-            (Some(name), _) if is_standard(name) => true,
-            (Some(name), _) => calls && !could_be_declared(name),
-            (None, Data::Absent) => computes,
-            (None, _) => calls,
-        };
-        // What a WSDL that cannot be read declares is not known, so it may be anything.
-        let is_unknown = takes_reply(at) && declared.is_none() && !self.wsdl.troubles.is_empty();
-        faults.extend(is_unknown.then_some(Fault { name: None, data: Data::Unknown }));
-        for fault in of_wsdl.chain(expected.map(|catch| catch.takes).filter(is_possible)) {
+        let mut faults = Vec::from_iter(is_unknown.then_some(Fault { name: None, data: Data::Unknown }));
+        for fault in of_wsdl.chain(expected(inside).filter(is_possible)) {
             faults.extend((!faults.contains(&fault)).then_some(fault));
         }
-        let mut written = Vec::new();
+        // A fault that leaves a handler is taken to end the process. That is so if the outermost scope has called it.
+        let escapes = |fault: &Fault| !inside.iter().any(|frame| frame.takes(*fault));
+        let beyond = &outside[..outside.len().saturating_sub(1)];
+        let goes_on = !beyond.is_empty() || inside.first().is_some_and(|frame| frame.is_terminating);
+        if goes_on && faults.iter().copied().chain(expected(beyond).filter(is_possible)).any(|it| escapes(&it)) {
+            self.report(DefectKind::Untranslated, at, LEAVES_HANDLER.to_owned(), CATCH_INSIDE);
+        }
+        let mut written = String::new();
         for fault in faults {
             for (error, is_caught) in self.raise(fault) {
                 // No other handler has this code, so it reaches the `catchAll`.
                 let code =
                     error.as_deref().map_or(if is_caught { ANY_FAULT } else { "" }, |error| &error[ERROR.len()..]);
-                written.push(format!("{}={code}", fault.name.map_or(ANY_FAULT, local)));
+                written.extend([fault.name.map_or(ANY_FAULT, local), "=", code, " "]);
             }
         }
-        written.join(" ")
+        written
     }
 }

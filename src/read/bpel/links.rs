@@ -6,7 +6,9 @@ use super::{expression, refusal};
 use crate::model::Position;
 use crate::read::tree::Tree;
 use crate::read::xml::Result;
-use rustc_hash::FxHashMap;
+use petgraph::algo::kosaraju_scc;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub type LinkId = usize;
 
@@ -24,7 +26,8 @@ pub struct Link<'t> {
     pub name: &'t str,
     pub condition: Option<&'t str>,
     declaration: &'t Tree<'t>,
-    has_ends: [bool; 2],
+    /// In the order of all, the end of its source and the start of its target.
+    moments: [Option<NodeIndex>; 2],
     /// The nodes of its source and its target, once they are written.
     pub nodes: [Option<Id>; 2],
 }
@@ -44,6 +47,8 @@ pub struct Links<'t> {
     pub all: Vec<Link<'t>>,
     /// By the position of the activity.
     pub ends: FxHashMap<Position, Ends<'t>>,
+    /// Which start or end of an element must come before which.
+    order: DiGraph<(), ()>,
     are_certain: bool,
     are_a_graph: bool,
     /// The elements around the one at hand, each with the links that it declares.
@@ -55,19 +60,35 @@ impl<'t> Links<'t> {
         let mut links = Self {
             all: Vec::new(),
             ends: FxHashMap::default(),
+            order: DiGraph::new(),
             are_certain: true,
             are_a_graph: true,
             around: Vec::new(),
         };
         if process.marks_within & LINK != 0 {
             links.walk(process, false)?;
-        }
-        for Link { name, declaration, has_ends, .. } in &links.all {
-            if let Some(end) = has_ends.iter().position(|has| !has) {
-                return Err(refusal(declaration, format!("the link {name} has no {}", ["source", "target"][end])));
-            }
+            links.check()?;
         }
         Ok(links)
+    }
+
+    fn check(&mut self) -> Result<()> {
+        for Link { name, declaration, moments, .. } in &self.all {
+            let lacking = |end| refusal(declaration, format!("the link {name} has no {end}"));
+            let source = moments[0].ok_or_else(|| lacking("source"))?;
+            self.order.add_edge(source, moments[1].ok_or_else(|| lacking("target"))?, ());
+        }
+        let Some(circle) = kosaraju_scc(&self.order).into_iter().find(|moments| moments.len() > 1) else {
+            return Ok(());
+        };
+        let circle = FxHashSet::from_iter(circle);
+        let in_circle = self.all.iter().rfind(|link| link.moments.iter().flatten().all(|it| circle.contains(it)));
+        in_circle.map_or(Ok(()), |Link { name, declaration, .. }| {
+            Err(refusal(
+                declaration,
+                format!("the link {name} closes a cycle, in which each activity waits for another"),
+            ))
+        })
     }
 
     pub fn style(&self) -> Style {
@@ -78,7 +99,10 @@ impl<'t> Links<'t> {
         }
     }
 
-    fn walk(&mut self, tree: &'t Tree<'t>, suppresses: bool) -> Result<()> {
+    /// Returns its start and its end in the order.
+    fn walk(&mut self, tree: &'t Tree<'t>, suppresses: bool) -> Result<[NodeIndex; 2]> {
+        let [start, finish] = [(); 2].map(|()| self.order.add_node(()));
+        self.order.add_edge(start, finish, ());
         let suppresses = tree.get("suppressJoinFailure").map_or(suppresses, |value| value == "yes");
         let (mut ends, mut declared) =
             (Ends { suppresses_failure: suppresses, ..Ends::default() }, FxHashMap::default());
@@ -91,8 +115,8 @@ impl<'t> Links<'t> {
                     .chain(holder.all(item))
                     .filter(|end| end.is_native || end.get("linkName").is_some())
             };
-            ends.sources = all("sources", "source").map(|end| self.attach(end, 0)).collect::<Result<_>>()?;
-            ends.targets = all("targets", "target").map(|end| self.attach(end, 1)).collect::<Result<_>>()?;
+            ends.sources = all("sources", "source").map(|end| self.attach(end, 0, finish)).collect::<Result<_>>()?;
+            ends.targets = all("targets", "target").map(|end| self.attach(end, 1, start)).collect::<Result<_>>()?;
             ends.join_condition =
                 holder.get("joinCondition").or_else(|| expression(holder.child("targets")?, "joinCondition"));
             self.are_certain &= ends.join_condition.is_none();
@@ -104,20 +128,27 @@ impl<'t> Links<'t> {
                 return Err(refusal(declaration, format!("this flow declares the link {name} twice")));
             }
             ends.declared.push(self.all.len());
-            self.all.push(Link { name, condition: None, declaration, has_ends: [false; 2], nodes: [None; 2] });
+            self.all.push(Link { name, condition: None, declaration, moments: [None; 2], nodes: [None; 2] });
         }
         if !(ends.sources.is_empty() && ends.targets.is_empty() && ends.declared.is_empty()) {
             self.ends.insert(tree.position(), ends);
         }
         self.around.push((tree, declared));
-        let mut inner = tree.children.iter().filter(|child| child.is_native && child.name != "copy");
-        inner.try_for_each(|child| self.walk(child, suppresses))?;
+        let mut previous = start;
+        for child in tree.children.iter().filter(|it| it.is_native && it.name != "copy" && it.marks_within & LINK != 0)
+        {
+            let [first, last] = self.walk(child, suppresses)?;
+            self.order.extend_with_edges([(previous, first), (last, finish)]);
+            if tree.name == "sequence" {
+                previous = last;
+            }
+        }
         self.around.pop();
-        Ok(())
+        Ok([start, finish])
     }
 
     /// `end` is 0 for a source and 1 for a target.
-    fn attach(&mut self, written: &'t Tree<'t>, end: usize) -> Result<LinkId> {
+    fn attach(&mut self, written: &'t Tree<'t>, end: usize, moment: NodeIndex) -> Result<LinkId> {
         let (name, word) = (written.get("linkName").unwrap_or_default(), written.name);
         let depth = self.around.iter().rposition(|(_, declared)| declared.contains_key(name));
         let depth =
@@ -133,7 +164,7 @@ impl<'t> Links<'t> {
             return Err(refusal(written, format!("the link {name} crosses the border of <{}>", outer.name)));
         }
         let link = &mut self.all[id];
-        if std::mem::replace(&mut link.has_ends[end], true) {
+        if link.moments[end].replace(moment).is_some() {
             return Err(refusal(written, format!("the link {name} has a second {word}")));
         }
         link.condition =

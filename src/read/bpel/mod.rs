@@ -18,7 +18,7 @@ mod values;
 mod vendors;
 mod writer;
 
-pub use exchanges::{partner_of, port_type_of};
+pub use exchanges::{is_certain_exchange, partner_of, port_type_of};
 pub use grammar::GRAMMAR;
 pub use paths::locate;
 pub use values::constant;
@@ -29,6 +29,7 @@ use super::xml::{Result, Tag, Xml};
 use super::{Extent, Limits, ReadError};
 use crate::model::{Defect, DefectKind, Element, Model, NodeId, PartnerLink};
 use bumpalo::Bump;
+use compact_str::CompactString;
 use compensation::{Stoppable, Undo};
 use faults::Frame;
 use grammar::{FLOW_GRAMMAR, Key};
@@ -71,6 +72,8 @@ struct Translator<'t> {
     stoppable: Vec<Stoppable<'t>>,
     partner_links: Vec<PartnerLink>,
     exits_from_inside: bool,
+    /// The operation of the first request that no WSDL has.
+    unknown_request: Option<CompactString>,
     defects: Vec<Defect>,
 }
 
@@ -125,6 +128,7 @@ fn translate<'a, T>(
         stoppable,
         partner_links,
         exits_from_inside,
+        unknown_request: None,
         defects,
     };
     translator.process(process).map(|()| finish(translator, process))
@@ -148,14 +152,17 @@ pub fn read<'a>(
     imports: Option<Imports>,
 ) -> Result<Model> {
     translate(opened, limits, imports, (extent, false), |translator, _| {
-        let Translator { out, partner_links, mut defects, wsdl, .. } = translator;
+        let Translator { out, partner_links, mut defects, wsdl, unknown_request, .. } = translator;
         let mut model = out.into_model();
         model.service_mut(NodeId::new(0)).partner_links = partner_links;
         defects.sort_by_key(|defect| defect.element.position);
         defects.dedup_by(|one, other| one.element == other.element && one.message == other.message);
         model.defects = defects;
-        let unread = |trouble| format!("a request may end in any fault, for want of the WSDL {trouble}");
-        model.notes = wsdl.troubles.iter().map(unread).collect();
+        const WANTING: &str = "a request may end in any fault, for want of the WSDL ";
+        model.notes = match unknown_request.filter(|_| wsdl.troubles.is_empty()) {
+            Some(operation) => vec![[WANTING, "that has the operation ", &operation, "; import it"].concat()],
+            None => wsdl.troubles.iter().map(|trouble| [WANTING, trouble].concat()).collect(),
+        };
         model
     })
 }

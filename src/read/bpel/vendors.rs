@@ -10,7 +10,7 @@ use crate::read::xml::local_part;
 const ORACLE: &str = "http://schemas.oracle.com/bpel/extension";
 
 /// The name of what can skip, repeat or leave the activity.
-fn control<'t>(activity: &Tree<'t>) -> Option<&'t str> {
+pub fn control<'t>(activity: &Tree<'t>) -> Option<&'t str> {
     let is_control = |name: &str| match name {
         "skipCondition" | "assert" | "preAssert" | "postAssert" => true,
         "for" | "until" => activity.name == "receive",

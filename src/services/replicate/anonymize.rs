@@ -16,6 +16,11 @@ const SHORTEST_DISTINCT: usize = 3;
 /// A shorter one is a part of many a word, in another letter case.
 const SHORTEST_RARE: usize = 5;
 
+/// A shorter one is a part of many a longer number.
+const SHORTEST_RARE_NUMBER: usize = 8;
+/// Each may cost a pass over the text.
+const MOST_FALSE_STARTS: usize = 32;
+
 /// How Java's serialization begins, in Base64. Nothing in it can be replaced.
 const JAVA_OBJECT: &str = "rO0AB";
 
@@ -27,11 +32,15 @@ pub struct Pseudonyms {
 }
 
 /// The finder ignores the case of ASCII letters only.
-fn spellings(value: &str) -> [String; 7] {
+fn spellings(value: &str) -> [String; 8] {
     const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     let capitalized = |word: &str| {
         let (first, rest) = word.split_at(word.ceil_char_boundary(1));
         first.to_uppercase() + &rest.to_lowercase()
+    };
+    let in_json = |unit: u16| match char::from_u32(unit.into()).filter(char::is_ascii) {
+        Some(plain @ ('"' | '\\')) => format!("\\{plain}"),
+        plain => plain.map_or_else(|| format!("\\u{unit:04x}"), String::from),
     };
     let in_url = utf8_percent_encode(value, IN_URL).to_string();
     [
@@ -42,6 +51,7 @@ fn spellings(value: &str) -> [String; 7] {
         in_url.replace("%20", "+"),
         in_url,
         Escaped::exactly(value).to_string(),
+        value.encode_utf16().map(in_json).collect(),
     ]
 }
 
@@ -93,8 +103,7 @@ impl Pseudonyms {
             let goes_on = |is_such: fn(char) -> bool| {
                 [before, after].iter().any(|edge| edge.iter().all(|c| c.is_some_and(is_such)))
             };
-            // A number within a longer one is another number.
-            let is_part = goes_on(|c| c.is_ascii_digit())
+            let is_part = goes_on(|c| c.is_ascii_digit()) && original.len() < SHORTEST_RARE_NUMBER
                 || goes_on(|c| c.is_lowercase() || c.is_uppercase())
                     && !(splits_words
                         && (self.by_value.contains_key(original) || original.chars().count() >= SHORTEST_RARE));
@@ -124,43 +133,90 @@ impl Pseudonyms {
                 }
             }
             Value::String(text) => *text = self.serialized(text, field),
-            _ if field.is_none() && !self.by_value.contains_key(&super::text_of(value)[..]) => {}
-            _ => *value = self.text(&super::text_of(value), field).parse().unwrap_or_default(),
+            _ => {
+                // An engine may have copied a whole number into a double.
+                let written = super::text_of(value);
+                let whole = written.strip_suffix(".0").filter(|it| self.by_value.contains_key(*it)).unwrap_or(&written);
+                if field.is_some() || self.by_value.contains_key(whole) {
+                    *value = self.text(whole, field).parse().unwrap_or_default();
+                }
+            }
         }
     }
 
-    /// An engine keeps an object as JSON or XML in a string. One with nothing to replace stays as it is written.
+    /// JSON or XML in one form, after the replacement if it `replaces`. None if it is neither.
+    fn rewritten(&mut self, text: &str, field: Option<usize>, replaces: bool) -> Option<String> {
+        if let Ok(mut object @ (Value::Object(_) | Value::Array(_))) = text.parse() {
+            if replaces {
+                self.json(&mut object, field);
+            }
+            return Some(object.to_string());
+        }
+        let (arena, mut written) = (Bump::new(), String::new());
+        let tree = Tree::read(text, &Limits::default(), Grammar::PLAIN, &arena).ok()?;
+        if replaces { self.xml(&tree, field, &arena) } else { tree }.write(&[], &mut written);
+        Some(written)
+    }
+
+    /// An engine keeps an object as JSON or XML in a string.
     fn serialized(&mut self, text: &str, field: Option<usize>) -> String {
-        let (object, arena) = (text.parse().unwrap_or(Value::Null), Bump::new());
-        let mut written = [String::new(), String::new()];
-        if object.is_object() || object.is_array() {
-            let mut replaced = object.clone();
-            self.json(&mut replaced, field);
-            written = [object, replaced].map(|it| it.to_string());
-        } else if let Ok(tree) = Tree::read(text, &Limits::default(), Grammar::PLAIN, &arena) {
-            tree.write(&[], &mut written[0]);
-            self.xml(&tree, field, &arena).write(&[], &mut written[1]);
-        } else if self.finder.is_some() && text.starts_with(JAVA_OBJECT) {
-            return "a serialized Java object is left out".to_owned();
-        } else {
+        let rewritten = self.rewritten(text, field, true);
+        if self.finder.is_none() {
             self.learn_from_fragments(text);
-            return self.text(text, field);
+            if rewritten.is_none() {
+                self.learn_from_quotes(text);
+                self.text(text, field);
+            }
+            return text.to_owned();
         }
-        // A comment is not in the tree, and may have a value too.
-        let [before, after] = written;
-        if before == after && field.is_none() && self.replaced(text, true) == text { text.to_owned() } else { after }
+        let Some(rewritten) = rewritten else {
+            return if text.starts_with(JAVA_OBJECT) {
+                "a serialized Java object is left out".to_owned()
+            } else {
+                self.text(text, field)
+            };
+        };
+        // Writing it anew may round numbers and move text, so that is done only if it replaces more.
+        let in_place = self.replaced(text, true);
+        if field.is_none() && self.rewritten(&in_place, None, false).as_ref() == Some(&rewritten) {
+            in_place
+        } else {
+            rewritten
+        }
     }
 
-    /// JSON or XML may be cut short, escaped, or quoted in a message.
+    /// JSON or XML may be cut short or escaped, and may have comments and doubled keys.
     fn learn_from_fragments(&mut self, text: &str) {
-        static MEMBER: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"<([\w:.-]+)>([^<]+)|"([\w:.-]+)\\*"\s*:\s*\\*"([^"\\]+)"#).ok());
-        let is_learning = self.finder.is_none();
-        for member in MEMBER.iter().filter(|_| is_learning).flat_map(|it| it.captures_iter(text)) {
+        static MEMBER: LazyLock<Option<Regex>> = LazyLock::new(|| {
+            let members = [
+                r"<([\w:.-]+)(?:\s[^<>]*)?>(?:<!\[CDATA\[)?([^<\]]+)",
+                r#""([\w:.-]+)\\*"\s*:\s*(?:\[\s*)?\\*"((?:[^"\\]|\\+u[[:xdigit:]]{4})+)"#,
+                r#""([\w:.-]+)\\*"\s*:\s*(-?\d[\d.]*)"#,
+            ];
+            Regex::new(&members.join("|")).ok()
+        });
+        static ATTRIBUTE: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r#"([\w:.-]+)=\\*["']([^"'\\]+)"#).ok());
+        for member in MEMBER.iter().chain(&*ATTRIBUTE).flat_map(|it| it.captures_iter(text)) {
             let [name, value] = member.extract().1;
             let field = self.field(name, None);
             self.text(value, field);
         }
+    }
+
+    /// Whole JSON or XML that is quoted in a message.
+    fn learn_from_quotes(&mut self, text: &str) {
+        let (mut rest, mut false_starts) = (text, 0);
+        while let Some(start) = rest.find('{').filter(|_| false_starts < MOST_FALSE_STARTS) {
+            let mut objects = serde_json::Deserializer::from_str(&rest[start..]).into_iter();
+            match objects.next() {
+                Some(Ok(mut object)) => self.json(&mut object, None),
+                _ => false_starts += 1,
+            }
+            rest = &rest[start + objects.byte_offset().max(1)..];
+        }
+        let markup = text.find('<').zip(text.rfind('>')).and_then(|(start, end)| text.get(start..=end));
+        markup.filter(|it| it.len() < text.len()).and_then(|it| self.rewritten(it, None, true));
     }
 
     pub(super) fn xml<'a>(&mut self, tree: &Tree<'a>, field: Option<usize>, arena: &'a Bump) -> Tree<'a> {

@@ -57,11 +57,14 @@ impl Conversation<'_> {
         })
     }
 
-    /// The operations that the case ends without an answer to.
-    pub fn unanswered(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.calls
-            .iter()
-            .filter(|call| matches!(call.answer, Some(Answer::Missing)))
-            .map(|call| (call.partner, &*call.operation.name))
+    /// What the test lacks, as the case does.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        self.calls.iter().filter_map(|Call { partner, operation, answer, .. }| match answer {
+            Some(Answer::Missing) => Some(format!("the case ends with no answer to {} of {partner}", operation.name)),
+            Some(Answer::Fault(name, data)) if data.is_empty() && operation.fault(name).is_some() => {
+                Some(format!("the log has no data of the fault {name} of {partner}, so the test has none"))
+            }
+            _ => None,
+        })
     }
 }

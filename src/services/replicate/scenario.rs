@@ -147,7 +147,8 @@ impl Scenario {
         // The first entry is what the case began with.
         let mut answers = vec![Map::new(); played.len() + 1];
         let by_key: FxHashMap<&str, usize> = played.iter().enumerate().map(|(at, it)| (&*it.key, at)).collect();
-        let first_start = instances.iter().find(|it| model[it.node].is_task()).map_or(i64::MAX, |it| it.start);
+        let waits = |node| is_mocked(node) && (model[node].kind != Kind::Start || model.scopes(node).count() > 1);
+        let first_start = instances.iter().find(|it| waits(it.node)).map_or(i64::MAX, |it| it.start);
         for change in changes {
             let later = played.partition_point(|it| it.end < Some(change.time));
             let running = || played[later..].iter().position(|it| it.start <= change.time).map(|at| later + at);

@@ -8,10 +8,10 @@ use super::{Result, time_of};
 use crate::log::{LogError, Record};
 use crate::model::Position;
 use crate::read::tree::{Tree, local};
-use crate::read::wsdl::Wsdl;
+use crate::read::wsdl::{Part, Wsdl};
 use crate::read::{Limits, bpel};
 use bumpalo::Bump;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 const TYPE: [&str; 6] = ["eventtype", "type", "event", "eventname", "lifecycle", "state"];
 const ELEMENT: [&str; 7] = ["referencedelement", "element", "locationpath", "path", "location", "variable", "activity"];
@@ -64,6 +64,8 @@ struct Tracker<'t> {
     faulted: Option<usize>,
     /// For each activity, the place in the log where it last completed.
     completed: FxHashMap<&'t str, usize>,
+    /// The elements that the log has had an event of.
+    seen: FxHashSet<Position>,
 }
 
 fn last<'t>(place: &Place<'t>) -> &'t Tree<'t> {
@@ -108,12 +110,22 @@ impl<'t> Tracker<'t> {
             let changed = changed.filter(|it| part.is_some() || it.get(&DATA).is_some()).ok_or_else(missing)?;
             message.extend(self.parts(changed, kind, part)?);
         }
+        let declared = self.declared(kind);
+        if (1..declared.len()).contains(&message.len()) {
+            let names: Vec<_> = declared.iter().map(|part| &*part.name).collect();
+            let cause =
+                format!("the log has only {} of the parts {} for this; {PERSISTENCE}", message.len(), names.join(", "));
+            return Err(LogError::at(at.line, cause));
+        }
         Ok(message)
     }
 
+    fn declared(&self, kind: Option<&str>) -> &'t [Part] {
+        kind.and_then(|kind| self.conversation.wsdl.messages.get(kind)).map_or(&[], Vec::as_slice)
+    }
+
     fn parts(&self, record: &'t Record, kind: Option<&str>, part: Option<&'t str>) -> Result<Message<'t>> {
-        let declared = kind.and_then(|kind| self.conversation.wsdl.messages.get(kind)).map_or(&[][..], Vec::as_slice);
-        parts(record, declared, part, self.limits, self.conversation.arena)
+        parts(record, self.declared(kind), part, self.limits, self.conversation.arena)
     }
 
     fn call(&self, record: &Record, place: &Place<'t>) -> Result<Call<'t>> {
@@ -130,14 +142,7 @@ impl<'t> Tracker<'t> {
 
     fn receive(&mut self, record: &Record, place: &Place<'t>, since: usize) -> Result<()> {
         let (mut call, variables) = (self.call(record, place)?, Self::variables(last(place), "variable", false));
-        if variables.is_empty()
-            && call
-                .operation
-                .input
-                .as_ref()
-                .and_then(|it| self.conversation.wsdl.messages.get(it))
-                .is_some_and(|it| !it.is_empty())
-        {
+        if variables.is_empty() && !self.declared(call.operation.input.as_deref()).is_empty() {
             return Err(LogError::at(
                 record.line,
                 "this activity puts its message in no variable, so the log does not have it",
@@ -176,11 +181,9 @@ impl<'t> Tracker<'t> {
         let operation = self.conversation.calls[at].operation;
         let answer = if has_failed {
             let data = record.text(&DATA).map(str::trim);
-            let name = record
-                .text(&FAULT)
-                .or(data.filter(|it| !it.starts_with('<')))
-                .map(|it| it.rsplit([':', '}']).next().unwrap_or(it));
-            let name = name.or(operation.faults.first().filter(|_| operation.faults.len() == 1).map(|it| local(&it.0)));
+            // What is no qualified name is the engine's text about it.
+            let name = record.text(&FAULT).or(data.filter(|it| !it.starts_with('<'))).map(str::trim);
+            let name = name.map(|it| it.rsplit([':', '}']).next().filter(|_| !it.contains(' ')).unwrap_or(it));
             let name =
                 name.ok_or_else(|| LogError::at(record.line, "this fault has no name; add a column `fault` with it"))?;
             let has_data = data.is_some_and(|it| it.starts_with('<'));
@@ -267,6 +270,27 @@ impl<'t> Tracker<'t> {
             .map_or(Ok(()), |(place, since, record)| self.receive(record, &place, since))
     }
 
+    /// The messages without which the process cannot have come to `place` must be in the log.
+    fn check_for_gaps(&self, record: &Record, place: &Place<'t>) -> Result<()> {
+        for [outer, inner] in place.array_windows() {
+            let earlier = &outer.children[..outer.children.partition_point(|it| it.position() < inner.position())];
+            let needed = match (outer.name, inner.name) {
+                (_, "onMessage" | "onEvent") => Some(*inner),
+                ("sequence", _) => earlier.iter().rfind(|it| bpel::is_certain_exchange(it)),
+                _ => None,
+            };
+            if let Some(missing) = needed.filter(|it| !self.seen.contains(&it.position())) {
+                let what = if missing.name.starts_with("on") { "`Message Received`" } else { "event" };
+                let (name, line) = (missing.name, missing.position().line);
+                let cause = format!(
+                    "the log has no {what} before this for the <{name}> in line {line} of the model; export all events of the case"
+                );
+                return Err(LogError::at(record.line, cause));
+            }
+        }
+        Ok(())
+    }
+
     fn take(&mut self, record: &'t Record) -> Result<()> {
         let (happening, path) = (happening(record), record.text(&ELEMENT).unwrap_or_default().trim());
         let place = match happening {
@@ -274,19 +298,18 @@ impl<'t> Tracker<'t> {
             Happening::Changed => return self.changed(record, path).and_then(|()| self.settle(false)),
             _ => self.locate(record, path)?,
         };
+        if happening == Happening::Received || !matches!(last(&place).name, "onMessage" | "onEvent") {
+            self.seen.insert(last(&place).position());
+        }
+        if happening == Happening::Completed {
+            self.check_for_gaps(record, &place)?;
+        }
         let since = self.completed.get(path).copied().unwrap_or(0);
         match (happening, last(&place).name) {
             (Happening::Received, "onMessage" | "onEvent") => {
                 self.settle(true)?;
                 self.receiving = Some((place, self.now, record));
-                self.completed.insert(path, usize::MAX);
                 return self.settle(false);
-            }
-            (Happening::Completed, "onMessage" | "onEvent") if !self.completed.contains_key(path) => {
-                return Err(LogError::at(
-                    record.line,
-                    "the log has no `Message Received` for this; export those events too",
-                ));
             }
             (Happening::Started, "invoke") => {
                 let at = self.invoke(record, &place, false)?;
@@ -330,8 +353,9 @@ impl<'t> Conversation<'t> {
             records.reverse();
         }
         let conversation = Self { process, wsdl, arena, case: case.to_owned(), calls: Vec::new() };
-        let (values, running, receiving, faulted, completed) = Default::default();
-        let mut tracker = Tracker { conversation, limits, values, now: 0, running, receiving, faulted, completed };
+        let (values, running, receiving, faulted, completed, seen) = Default::default();
+        let mut tracker =
+            Tracker { conversation, limits, values, now: 0, running, receiving, faulted, completed, seen };
         for (now, (_, record)) in (1..).zip(records) {
             tracker.now = now;
             tracker.take(record)?;

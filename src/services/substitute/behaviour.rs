@@ -6,7 +6,7 @@
 use super::roles::{Role, Roles};
 use super::{ENDLESS, Fit, Step};
 use crate::behaviour::{Act, Budget, Marking, Net, PlaceId, StepId, compile};
-use crate::model::{GatewayKind, Kind, Model, NodeId};
+use crate::model::{GatewayKind, Kind, Model, NodeId, Passes, length_in_words};
 use rustc_hash::FxHashSet;
 
 /// More messages than this that nobody takes are dropped.
@@ -26,6 +26,8 @@ struct State {
     last_timer: Option<NodeId>,
     /// A timer has fired that may run for longer.
     is_hasty: bool,
+    /// A timer has fired whose length is not known at all.
+    has_guessed: bool,
 }
 
 pub struct Simulator<'a> {
@@ -70,6 +72,12 @@ impl<'a> Simulator<'a> {
         step.takes.iter().all(|arc| matches!(self.net.place(arc.0).role, crate::behaviour::Role::Running(_)))
     }
 
+    /// How often a loop marker repeats it is not the candidate's choice.
+    fn may_take_longer(&self, timer: NodeId) -> bool {
+        let model = self.model;
+        model.duration(timer).is_none() || model.scopes(timer).any(|scope| model[scope].passes != Passes::One)
+    }
+
     fn marking(&self, state: &State) -> Marking {
         self.net.marking(&state.tokens.iter().copied().collect())
     }
@@ -106,7 +114,8 @@ impl<'a> Simulator<'a> {
             match role {
                 Role::Timer(_) => {
                     next.last_timer = trigger;
-                    next.is_hasty |= trigger.is_some_and(|timer| self.model.duration(timer).is_none());
+                    next.is_hasty |= trigger.is_some_and(|timer| self.may_take_longer(timer));
+                    next.has_guessed |= trigger.is_some_and(|timer| self.model.least_and_most(timer).is_none());
                 }
                 Role::Receives(_) => next.inbox = None,
                 Role::Sends(_) => next.outbox.extend(trigger.filter(|_| state.outbox.len() < MOST_PENDING)),
@@ -212,10 +221,11 @@ impl<'a> Simulator<'a> {
             (Step::Receive { within: Some(_), .. }, _) => "it does not send that in time".to_owned(),
             _ => "it does not send that".to_owned(),
         };
-        let Some(timer) = states.iter().find_map(|state| state.last_timer) else { return what };
-        let length = self.model.least_and_most(timer).map(|[least, _]| crate::model::length_in_words(least));
-        let length = length.unwrap_or("a time that is computed".to_owned());
-        format!("{what} once {} has fired, after {length}", self.model[timer].element)
+        let fired = states.iter().find_map(|state| state.last_timer);
+        let Some((timer, [least, _])) = fired.and_then(|timer| Some((timer, self.model.least_and_most(timer)?))) else {
+            return what;
+        };
+        format!("{what} once {} has fired, after {}", self.model[timer].element, length_in_words(least))
     }
 
     /// Each delay is tried at its longest and at its shortest.
@@ -230,6 +240,10 @@ impl<'a> Simulator<'a> {
                     Some([goals, _]) if !goals.is_empty() => states = goals,
                     Some(_) if is_slow && is_endless => {
                         self.doubt = Some("fails if the process waits for long enough, and its wait is not fixed");
+                        break;
+                    }
+                    Some([_, others]) if others.iter().any(|state| state.has_guessed) => {
+                        self.doubt = Some("fails if one of its timers is short, and that time is not fixed");
                         break;
                     }
                     Some([_, others]) => {

@@ -8,10 +8,12 @@ mod signature;
 
 use crate::behaviour::Budget;
 use crate::language::{Name, Selector, Statement};
-use crate::model::{LabelPattern, Model, length_in_words};
+use crate::model::{LabelPattern, Model, Project, length_in_words};
 use crate::read::wsdl::Wsdl;
 pub use signature::Message;
 use signature::Signature;
+use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
@@ -113,19 +115,34 @@ impl Query {
     pub fn require(&mut self, rule: &str, statement: &Statement, unit: Option<i64>) -> Result<bool, String> {
         let steps = requirement::steps(statement, &self.partner, unit)?;
         let Some(first) = steps.first() else { return Ok(false) };
-        let mut sent =
-            steps.iter().filter_map(|step| if let Step::Send(operation) = step { Some(operation) } else { None });
-        if let Some(unused) = sent.find(|sent| self.operations.iter().all(|it| it.name != ***sent)) {
-            return Err(format!("the process never invokes {unused} of {}", self.partner));
+        let mut called = None;
+        for step in &steps {
+            let (operation, is_callback) = match step {
+                Step::Delay { .. } => continue,
+                Step::Send(operation) => (*called.insert(operation), false),
+                Step::Receive { operation, is_reply: true, .. } if called.is_some_and(|it| it != operation) => {
+                    return Err(format!(
+                        "it cannot become a path, as it has the return of {operation} but not its call"
+                    ));
+                }
+                Step::Receive { operation, is_reply, .. } => (operation, !is_reply),
+            };
+            if !self.operations.iter().any(|it| it.name == **operation && it.is_callback == is_callback) {
+                let verb = if is_callback { "receives" } else { "invokes" };
+                return Err(format!("the process never {verb} {operation} of {}", self.partner));
+            }
         }
-        // It begins in the state that the process has brought the service to.
+        // It begins in each state that the process can have brought the service to.
         let is_first = |step: &Step| match (step, first) {
             (Step::Receive { operation, .. }, Step::Receive { operation: wanted, .. }) => operation == wanted,
             _ => step == first,
         };
-        let leads = self.paths.iter().filter_map(|path| Some(&path.steps[..path.steps.iter().position(is_first)?]));
-        let steps = [leads.min_by_key(|lead| lead.len()).unwrap_or_default(), &steps].concat();
-        self.paths.push(Path { steps, requirement: Some(rule.to_owned()) });
+        let own = self.paths.iter().filter(|path| path.requirement.is_none()).map(|path| &path.steps);
+        let leads = own.flat_map(|all| (0..all.len()).filter(|&at| is_first(&all[at])).map(|at| &all[..at]));
+        let mut leads = BTreeSet::from_iter(leads);
+        leads.extend(leads.is_empty().then_some(&[][..]));
+        let path = |lead: &[Step]| Path { steps: [lead, &steps].concat(), requirement: Some(rule.to_owned()) };
+        self.paths.extend(Vec::from_iter(leads.into_iter().map(path)));
         Ok(true)
     }
 
@@ -141,9 +158,22 @@ impl Query {
 
     /// `wsdl` is read only if the candidate takes all operations.
     pub fn fit(&self, candidate: &Model, wsdl: impl FnOnce() -> Wsdl) -> Fit {
+        // A BPEL candidate's own partners are the outside world.
+        let whole = if candidate.is_bpel() {
+            Ok(Cow::Borrowed(candidate))
+        } else {
+            candidate.with_calls("", &Project::default())
+        };
+        let Ok(whole) = whole else {
+            return Fit::Unconfirmed("its calls unfold to too many nodes".to_owned());
+        };
+        let candidate = &*whole;
         let roles = roles::Roles::new(candidate, &self.operations);
         if let Some(missing) = self.operations.iter().find(|it| !it.is_callback && !roles.takes(&it.name)) {
             return Fit::lacking(&missing.name);
+        }
+        if let Some(call) = candidate.flow_nodes().find(|&node| candidate[node].unresolved.is_some()) {
+            return Fit::Unconfirmed(format!("{} calls a process that is not in its file", candidate[call].element));
         }
         let wsdl = wsdl();
         let mut fit = self.doubt.clone().or_else(|| left_out(candidate, "it")).unwrap_or(Fit::Fits);

@@ -26,6 +26,22 @@ fn bears_on(model: &Model, handler: NodeId, partner: &str) -> bool {
     })
 }
 
+fn breaks_off(model: &Model, handler: NodeId) -> bool {
+    let ends = [TriggerKind::Error, TriggerKind::Escalation];
+    model[handler]
+        .contents
+        .iter()
+        .any(|&node| ends.iter().any(|&end| model[node].throws(end)) || breaks_off(model, node))
+}
+
+/// The least time after which an alarm of a scope around `node` throws a fault, or exits.
+fn time_out(model: &Model, node: NodeId) -> Option<i64> {
+    let handlers = model.scopes(node).flat_map(|scope| &model[scope].contents).copied();
+    let alarms = handlers.filter(|&it| model[it].is_event_sub_process() && model.scopes(node).all(|scope| scope != it));
+    let length = |&handler: &NodeId| model.least_and_most(*model[handler].contents.first()?);
+    alarms.filter_map(|it| length(&it).filter(|_| breaks_off(model, it))).map(|[least, _]| least).min()
+}
+
 fn delay(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> Option<Step> {
     let [least, most] = match model[node].kind {
         _ if !model[node].has_trigger(TriggerKind::Timer) => [0, alarm(model, node)?[1]],
@@ -46,8 +62,11 @@ fn steps_of(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> 
     let receive = |is_reply, within| Step::Receive { operation: operation.clone(), is_reply, value: None, within };
     match exchange.kind {
         ExchangeKind::Notify => vec![Step::Send(operation.clone())],
-        ExchangeKind::Request => vec![Step::Send(operation.clone()), receive(true, None)],
-        ExchangeKind::Receive { .. } => vec![receive(false, alarm(model, node).map(|[least, _]| least))],
+        ExchangeKind::Request => vec![Step::Send(operation.clone()), receive(true, time_out(model, node))],
+        ExchangeKind::Receive { .. } => {
+            let deadlines = [alarm(model, node).map(|[least, _]| least), time_out(model, node)];
+            vec![receive(false, deadlines.into_iter().flatten().min())]
+        }
         ExchangeKind::Reply { .. } => Vec::new(),
     }
 }

@@ -68,8 +68,6 @@ fn is_path(implication: &Implication) -> bool {
 /// None at all if it does not name the partner.
 pub fn steps(statement: &Statement, partner: &str, unit: Option<i64>) -> Result<Vec<Step>, String> {
     let named: Vec<_> = statement.operands.iter().map(|it| step_of(it.text.trim_matches('"'), partner)).collect();
-    let infix = format!(".{}.", partner.to_lowercase());
-    let is_of_partner = |operand: usize| statement.operands[operand].text.to_lowercase().contains(&infix);
     let mut steps = Vec::new();
     match (&statement.implication, statement.form, &named[..]) {
         _ if named.iter().all(Option::is_none) => {}
@@ -115,7 +113,7 @@ pub fn steps(statement: &Statement, partner: &str, unit: Option<i64>) -> Result<
                             );
                         }
                     }
-                    (None, _) if at >= implication.premise.len() && is_of_partner(event.operand) => {
+                    (None, _) if at >= implication.premise.len() => {
                         return Err(format!("a path has no step for {}", statement.operands[event.operand].text));
                     }
                     (None, _) => {

@@ -237,3 +237,88 @@ fn a_condition_and_a_reply_can_end_in_a_fault() {
     assert_eq!(after_paying(r#"<reply partnerLink="a" operation="start"/>"#), Violated);
     assert_eq!(after_paying("<if><condition>true()</condition><empty/></if>"), Holds);
 }
+
+#[test]
+fn a_request_that_no_wsdl_has_can_fail() {
+    let request = r#"<invoke partnerLink="a" operation="pay"><fromParts/></invoke>"#;
+    let folder = Folder::new();
+    folder.write("p.bpel", process("p", &sequence(&[&task("Order"), request, &task("Ship")])));
+    let check = || folder.bpmnq(&["check", "p.bpel", "-e", r#""Order" leads-to "Ship""#]);
+    check().is(1, "the WSDL that has the operation pay").is(1, "1 violated");
+    folder.edit("p.bpel", "<fromParts/>", "");
+    check().is(0, "1 hold");
+}
+
+#[test]
+fn an_engine_can_raise_its_own_fault_though_the_process_throws_that_too() {
+    for (fault, status) in [("e:remoteFault", 1), ("r:ours", 0)] {
+        let (folder, capture) = (samples(&["rental"]), r#"<invoke name="Capture""#);
+        let catch = format!(r#"<catch faultName="{fault}">{}</catch>"#, task("Fallback"));
+        let throw = format!(r#"<throw name="Give up" faultName="{fault}"/>"#);
+        folder.edit("rental/broker.bpel", "<faultHandlers>", &format!("<faultHandlers>{catch}"));
+        folder.edit("rental/broker.bpel", capture, &format!("<if><condition>1</condition>{throw}</if>{capture}"));
+        folder.edit("rental/broker.bpel", "xmlns:r=", r#"xmlns:e="urn:engine" xmlns:r="#);
+        folder.bpmnq(&["check", "rental/broker.bpel", "-e", r#""Give up" precedes "Fallback""#]).is(status, "");
+    }
+}
+
+#[test]
+fn a_receive_can_end_in_a_fault() {
+    let model = guarded("", &[r#"<receive name="Approval" partnerLink="b" operation="o"/>"#, r#"<assign name="A"/>"#]);
+    assert_eq!(verdict(&model, r#""Approval" precedes "Handle""#), Violated);
+    assert_eq!(verdict(&model, r#""start" precedes "Handle""#), Holds);
+}
+
+#[test]
+fn a_fault_that_can_leave_a_compensation_handler_for_another_handler_confirms_no_rule() {
+    let undo = sequence(&[&task("Undo"), r#"<invoke partnerLink="b" operation="cancel"/>"#, &task("Release")]);
+    let work = sequence(&[
+        &format!("<scope><compensationHandler>{undo}</compensationHandler>{}</scope>", task("Book")),
+        r#"<throw faultName="x:f"/>"#,
+    ]);
+    let catching = |handler: &str, body: &str| {
+        format!("<scope><faultHandlers><catchAll>{handler}</catchAll></faultHandlers>{body}</scope>")
+    };
+    let undoing = catching("<compensate/>", &work);
+    let check = |scope: &str| verdict(process("p", &sequence(&[START, scope])), r#""Undo" leads-to "Release""#);
+    assert_eq!(check(&undoing), Holds);
+    assert_eq!(check(&catching("<empty/>", &undoing)), bpmnq::Verdict::Unconfirmed);
+    assert_eq!(check(&catching(&catching("<empty/>", "<compensate/>"), &work)), bpmnq::Verdict::Unconfirmed);
+}
+
+#[test]
+fn a_cycle_of_links_and_a_scope_that_is_not_there_are_named() {
+    let (source, target) = (
+        r#"<empty><sources><source linkName="l"><transitionCondition>$c</transitionCondition></source></sources></empty>"#,
+        r#"<empty><targets><target linkName="l"/></targets></empty>"#,
+    );
+    let folder = Folder::new();
+    let check = |contents: &str| folder.write("p.bpel", process("p", contents)).run("check p.bpel -e well-formed");
+    let flow = |order: [&str; 2]| format!(r#"<flow><links><link name="l"/></links>{}</flow>"#, sequence(&order));
+    check(&flow([source, target])).is(0, "1 hold");
+    check(&flow([target, source])).is(2, "the link l closes a cycle");
+    let undoing = |name: &str| {
+        format!(
+            r#"<faultHandlers><catchAll><compensateScope target="{name}"/></catchAll></faultHandlers><scope name="Book"><assign/></scope>"#
+        )
+    };
+    check(&undoing("Book")).is(0, "1 hold");
+    check(&undoing("Bok")).is(1, "there is no scope Bok");
+}
+
+#[test]
+fn attributes_are_read_in_any_order_and_places_are_found_after_long_texts() {
+    let (folder, padding) = (Folder::new(), "é".repeat(2_000));
+    let many: String = (0..300).map(|at| format!(r#" a{at}="1""#)).collect();
+    let throw = format!(r#"<throw{many} faultName="y:f" name=" Fail " xmlns:y="urn:x"/>"#);
+    let scope = format!(
+        r#"<scope><faultHandlers><catch faultName="x:f">{}</catch></faultHandlers>{throw}</scope>"#,
+        task("Caught")
+    );
+    assert_eq!(verdict(process("p", &scope), r#""Fail" leads-to "Caught""#), Holds);
+    let copy = |variable: &str| format!("<copy><from>'{padding}'</from>\n <to variable=\"{variable}\"/></copy>");
+    folder.write("p.bpel", process("p", &format!("<assign>{}{}</assign>", copy("v"), copy("w"))));
+    folder.run("check p.bpel -e well-formed").is(1, "p.bpel:3:2").is(1, "p.bpel:4:2");
+    folder.write("p.bpel", process("p", r#"<empty name="A" name="B"/>"#));
+    folder.run("check p.bpel -e sound").is(2, "two attributes `name`");
+}

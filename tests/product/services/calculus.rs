@@ -18,6 +18,7 @@ fn the_derived_properties_pass_a_true_log_and_fail_a_false_one() {
     folder.run("export rental/broker.bpel -o broker.bpmnq").is(0, "");
     let check = |events: &str| folder.write("log.csv", log(events)).run("log check log.csv -r broker.bpmnq");
     check(RENTAL).is(0, "");
+    check(&RENTAL.replace("as.Prepare payment.card=c1", "payment.card=c1 as.Prepare")).is(0, "");
     for (old, new, rule) in [
         ("ir.CPS.capture ", "", "answered-Capture"),
         ("ic.CPS.authorise ir.CPS.authorise", "", "before-Capture"),

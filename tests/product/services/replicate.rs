@@ -65,12 +65,12 @@ fn rental(events: &[&str]) -> String {
 }
 
 const BEGINNING: [&str; 9] = [
-    "request:=<customer>Ann Lee</customer><card>4111</card>",
+    "request:=<customer>Ann Lee</customer><park>Nord</park><card>4111</card><amount>40</amount>",
     "Completed Successfully,/process/sequence/receive[@name='TakeRequest'],,",
     "who:=<customer>Ann Lee</customer>",
     "known:=<known>true</known>",
     "Completed Successfully,/process/sequence/flow/invoke[@name='Authenticate'],,",
-    "payment:=<card>4111</card>",
+    "payment:=<card>4111</card><amount>40</amount>",
     "booking:=<car>for Ann Lee</car>",
     "Executing,/process/sequence/if/if-condition/sequence/invoke[@name='Authorise'],,",
     "answer:=<result>done</result>",
@@ -89,12 +89,15 @@ fn faults_picks_and_one_way_invokes_become_mocks() {
     ];
     assert_eq!(
         tracks(&replicate(&declined, "").is(0, "").out)[2],
-        "partnerTrack receiveSend receive='4111' send! reason"
+        "partnerTrack receiveSend receive='4111'='40' send! reason"
     );
 
     let departed = [
         "authorised:=<status>OK</status>",
         "Completed Successfully,/process/sequence/if/if-condition/sequence/invoke[@name='Authorise'],,",
+        "charge:=<card>4111</card><amount>40</amount>",
+        "captured:=<status>OK</status>",
+        "Completed Successfully,/process/sequence/if/if-condition/sequence/invoke[@name='Capture'],,",
         "Completed Successfully,/process/sequence/if/if-condition/sequence/invoke[@name='Book'],,",
         "Completed Successfully,/process/sequence/if/if-condition/sequence/reply[@name='Confirm'],,",
         "Message Received,/process/sequence/if/if-condition/sequence/pick/onMessage,,",
@@ -105,6 +108,23 @@ fn faults_picks_and_one_way_invokes_become_mocks() {
     assert_eq!(found[3..], ["partnerTrack receiveOnly='for customer-1'", "partnerTrack sendOnly car"]);
     assert!(!ran.out.contains("Ann") && !ran.out.contains("4111"), "{}", ran.out);
     replicate(&departed, " --anonymize iban").is(2, "the case has no field iban");
+
+    let handed_over =
+        "Completed Successfully,/process/sequence/if/if-condition/sequence/pick/onMessage/empty[@name='HandOver'],,";
+    for (lost, message) in [
+        ("name='Capture'", "no event before this for the <invoke> in line"),
+        ("Message Received", "no `Message Received` before this for the <onMessage>"),
+    ] {
+        let rest = departed.into_iter().chain([handed_over]).filter(|event| !event.contains(lost));
+        replicate(&Vec::from_iter(rest), "").is(2, message);
+    }
+    replicate(&departed.map(|it| if it.starts_with("charge") { "charge:=<card>4111</card>" } else { it }), "")
+        .is(2, "only 1 of the parts card, amount");
+    let failing = |end: &str| replicate(&[&declined[0].replace("<reason>stolen</reason>,declined", end)], "");
+    failing(",").is(2, "this fault has no name");
+    failing(",r:declined").is(0, "no data of the fault declined");
+    failing(",Connect to http://bank failed: too slow")
+        .is(0, r#"faultstring="Connect to http://bank failed: too slow""#);
 }
 
 #[test]
@@ -220,4 +240,56 @@ fn a_chosen_value_survives_in_no_copy_fragment_or_other_spelling() {
 fn the_runner_does_not_replace_the_scenario() {
     let line = "log replicate incident/history.json --model incident/order.bpmn --case 41 -o a.json --runner ./a.json";
     samples(&["incident"]).run(line).is(2, "a file each");
+}
+
+#[test]
+fn a_chosen_value_survives_in_no_longer_number_and_no_message_that_quotes_it() {
+    let changes = [
+        ("iban", json!("DE89370400")),
+        ("ref", json!("DE8937040020270104")),
+        ("holder", json!("Jürgen Müller")),
+        ("number", json!(4711081)),
+        ("double", json!(4711081.0)),
+        ("a", json!(r#"400: {"to":"J\u00fcrgen M\u00fcller","number":9988776}"#)),
+        ("b", json!(r#"400: {"holder":{"first":"Dora"},"iban":["FR76","FR77"]}"#)),
+        ("c", json!(r#"cut: <p iban="NL91"><holder type="a">Bob</holder><holder><![CDATA[Eve]]>"#)),
+        ("d", json!(r#"cut: {"holder":"Ren\u00e9 Dupont"#)),
+        ("e", json!("Got <p><holder><first>Ida</first></holder></p>.")),
+        ("f", json!(r#"{"iban":"IT60","iban":"IT61"}"#)),
+    ];
+    let changes = changes.map(|(name, value)| (name, value, name, ""));
+    let [plain, anonymous] = ["", " --anonymize iban,holder,number"].map(|it| with_changes(&changes, it).to_string());
+    for secret in "DE8937 rgen 4711081 9988776 Dora FR77 NL91 Bob Eve Dupont Ida IT60".split(' ') {
+        assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
+    }
+}
+
+#[test]
+fn what_stands_beside_a_chosen_value_stays_as_it_is() {
+    let (letter, object) = ("<p>Dear <b>Ann Lee</b>, hello</p>", r#"{"id": 12345678901234567890123, "to": "Ann Lee"}"#);
+    let changes = [("holder", "Ann Lee"), ("letter", letter), ("object", object)];
+    let scenario = with_changes(&changes.map(|(name, value)| (name, json!(value), name, "")), " --anonymize holder");
+    let variables = &scenario["variables"];
+    for (name, text) in &changes[1..] {
+        assert_eq!(variables[name], text.replace("Ann Lee", variables["holder"].as_str().unwrap()));
+    }
+}
+
+#[test]
+fn what_a_message_brings_before_any_task_is_not_what_the_case_began_with() {
+    let folder = samples(&[]);
+    folder.write(
+        "m.bpmn",
+        r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p"><startEvent id="s"/>
+<intermediateCatchEvent id="paid"><messageEventDefinition/></intermediateCatchEvent>
+<sequenceFlow id="f" sourceRef="s" targetRef="paid"/></process></definitions>"#,
+    );
+    folder.write("acts.csv", "ID_,PROC_INST_ID_,ACT_ID_,START_TIME_,END_TIME_\na,1,s,10,10\nb,1,paid,11,20\n");
+    folder.write(
+        "vars.csv",
+        "PROC_INST_ID_,NAME_,VAR_TYPE_,TEXT_,TIME_\n1,status,string, new ,10\n1,status,string,paid,20\n",
+    );
+    let scenario = folder.run("log replicate acts.csv --variables vars.csv --model m.bpmn --case 1").json();
+    assert_eq!(scenario["variables"], json!({ "status": " new " }));
+    assert_eq!(scenario["steps"][0]["answers"], json!({ "status": "paid" }));
 }

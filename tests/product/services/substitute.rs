@@ -125,11 +125,78 @@ fn an_import_may_be_a_file_url_or_have_backslashes() {
 
 #[test]
 fn the_alarm_of_an_event_handler_is_a_delay() {
-    let (folder, refund) = (
-        folder(),
-        r#"<invoke name="Refund" partnerLink="CPS" operation="capture_reverse" inputVariable="refund" outputVariable="reversed"/>"#,
-    );
+    let (folder, refund) = (folder(), REFUND);
     let handler = format!("<eventHandlers><onAlarm><for>'PT2H'</for><scope>{refund}</scope></onAlarm></eventHandlers>");
     folder.edit("rental/broker.bpel", refund, &format!(r#"<scope>{handler}<empty name="Work"/></scope>"#));
     folder.run(&format!("{QUERY_1} payments/cps1.bpel")).is(1, "after up to 2h → send capture_reverse");
+}
+
+const REFUND: &str = r#"<invoke name="Refund" partnerLink="CPS" operation="capture_reverse" inputVariable="refund" outputVariable="reversed"/>"#;
+const REVERSED: &str = r#"<reply partnerLink="client" operation="capture_reverse""#;
+
+#[test]
+fn an_alarm_that_breaks_a_request_off_is_its_deadline() {
+    for (reaction, said) in [(r#"<throw faultName="r:late"/>"#, "1 fail"), ("<exit/>", "1 fail"), ("<empty/>", "1 fit")]
+    {
+        let (folder, alarm) = (folder(), format!("<onAlarm><for>'PT5M'</for><scope>{reaction}</scope></onAlarm>"));
+        folder.edit(
+            "rental/broker.bpel",
+            REFUND,
+            &format!("<scope><eventHandlers>{alarm}</eventHandlers>{REFUND}</scope>"),
+        );
+        folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is(0, "1 fit");
+        folder.edit("payments/cps2.bpel", REVERSED, &format!("<wait><for>'PT6M'</for></wait>{REVERSED}"));
+        folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is((said != "1 fit").into(), said);
+    }
+}
+
+#[test]
+fn a_requirement_is_tried_wherever_the_process_comes_to_it() {
+    let (folder, reply) =
+        (folder(), r#"<reply partnerLink="client" operation="capture_reverse" variable="reversed"/>"#);
+    let again = format!(
+        r#"{reply}<receive partnerLink="client" operation="capture_reverse"/><wait><for>'PT1H'</for></wait>{reply}"#
+    );
+    folder.edit("payments/cps2.bpel", reply, &again);
+    folder.write("r.bpmnq", r#"rule r { "ic.CPS.capture_reverse" leads-to "ir.CPS.capture_reverse" within 5m }"#);
+    folder.run(&format!("{QUERY_2} payments/cps2.bpel")).is(0, "1 fit");
+    folder.edit("rental/broker.bpel", REFUND, &REFUND.repeat(2));
+    folder.run(&format!("{QUERY_2} payments/cps2.bpel")).is(1, "does not send that in time");
+}
+
+#[test]
+fn a_requirement_that_asks_nothing_of_the_partner_or_skips_a_call_is_refused() {
+    for (statement, said) in [
+        (r#"when "ic.CPS.capture_reverse" at ?t then "re.UIS.cancel" within 5m after ?t"#, "no step for"),
+        (r#""ic.CPS.authorise" leads-to "ir.CPS.capture" within 5m"#, "but not its call"),
+        (r#""ic.CPS.capture" leads-to "rc.CPS.captured" within 5m"#, "never receives captured"),
+    ] {
+        folder().write("r.bpmnq", format!("rule r {{ {statement} }}")).run(&format!("{QUERY_2} payments")).is(2, said);
+    }
+}
+
+#[test]
+fn a_candidate_is_unconfirmed_by_a_time_out_or_a_number_of_waits_that_is_not_fixed() {
+    let folder = folder();
+    folder.edit("payments/cps3.bpmn", "PT2H", "${window}");
+    folder.run(&format!("{QUERY_2} payments/cps3.bpmn")).is(1, "cps3.bpmn: unconfirmed");
+    let each = "<startCounterValue>1</startCounterValue><finalCounterValue>9</finalCounterValue>";
+    let waits = format!("<forEach>{each}<scope><wait><for>'PT1M'</for></wait></scope></forEach>{REVERSED}");
+    folder.edit("payments/cps2.bpel", REVERSED, &waits);
+    folder.run(&format!("{QUERY_2} payments/cps2.bpel")).is(1, "cps2.bpel: unconfirmed");
+}
+
+#[test]
+fn a_candidate_takes_as_long_as_the_process_that_it_calls() {
+    let folder = folder();
+    let call = r#"<callActivity id="call" calledElement="clearing"/><sequenceFlow id="on" sourceRef="call" targetRef="reversed"/>"#;
+    folder.edit("payments/cps3.bpmn", r#"targetRef="reversed"/>"#, &format!(r#"targetRef="call"/>{call}"#));
+    let check = || folder.run(&format!("{QUERY_2} payments/cps3.bpmn"));
+    check().is(1, "calls a process that is not in its file");
+    let clearing = r#"</process><process id="clearing"><startEvent id="s"/><sequenceFlow id="f" sourceRef="s" targetRef="t"/>
+<intermediateCatchEvent id="t"><timerEventDefinition><timeDuration>PT1M</timeDuration></timerEventDefinition></intermediateCatchEvent></process>"#;
+    folder.edit("payments/cps3.bpmn", "</process>", clearing);
+    check().is(0, "1 fit");
+    folder.edit("payments/cps3.bpmn", "PT1M", "P1D");
+    check().is(1, "does not send that in time");
 }
