@@ -28,8 +28,10 @@ fn main() -> io::Result<()> {
         let [bpel, bpmn] = [("BPEL_CORPUS", "docs/examples", "bpel"), ("BPMNQ_CORPUS", "repository", "bpmn")]
             .map(|(variable, default, ending)| files(&env::var(variable).unwrap_or(default.into()), ending));
         let read = |bytes: &[u8]| _ = black_box(read_model(bytes, &Limits::default()));
-        let [bpel, parsed, bpmn] = megabytes_per_second([(&bpel, &read), (&bpel, &parse), (&bpmn, &read)]);
-        println!("BPEL is read at {bpel:.0} MB/s, BPMN at {bpmn:.0} MB/s: {:.2}", bpel / bpmn);
+        let [ours, theirs] = in_equal_turns(&bpel, &bpmn, &read);
+        println!("in equal turns, BPEL is read at {ours:.0} MB/s, BPMN at {theirs:.0} MB/s: {:.2}", ours / theirs);
+        let [bpel, parsed, bpmn] = at_best([(&bpel, &read), (&bpel, &parse), (&bpmn, &read)]);
+        println!("in the best whole pass, BPEL at {bpel:.0} MB/s, BPMN at {bpmn:.0} MB/s: {:.3}", bpel / bpmn);
         println!("the XML parser alone takes BPEL at {parsed:.0} MB/s: {:.2}", parsed / bpmn);
     }
     if "replicate".contains(&filter()) {
@@ -55,16 +57,37 @@ fn parse(bytes: &[u8]) {
 
 type Reading<'a> = (&'a [Vec<u8>], &'a dyn Fn(&[u8]));
 
-/// From memory, the best of several passes that take turns.
-fn megabytes_per_second<const N: usize>(readings: [Reading; N]) -> [f64; N] {
+fn megabytes(files: &[Vec<u8>]) -> f64 {
+    files.iter().map(Vec::len).sum::<usize>() as f64 / 1e6
+}
+
+fn seconds((files, read): Reading) -> f64 {
+    let start = Instant::now();
+    files.iter().for_each(|bytes| read(bytes));
+    start.elapsed().as_secs_f64()
+}
+
+/// Megabytes per second, from the best of several passes over all files.
+fn at_best<const N: usize>(readings: [Reading; N]) -> [f64; N] {
     let mut best = [0.0; N];
-    for ((files, read), at) in readings.into_iter().zip(0..).cycle().take(15 * N) {
-        let start = Instant::now();
-        files.iter().for_each(|bytes| read(bytes));
-        let speed = files.iter().map(Vec::len).sum::<usize>() as f64 / 1e6 / start.elapsed().as_secs_f64();
-        best[at] = speed.max(best[at]);
+    for (reading, at) in readings.into_iter().zip(0..).cycle().take(15 * N) {
+        best[at] = (megabytes(reading.0) / seconds(reading)).max(best[at]);
     }
     best
+}
+
+/// The same over all turns, which are of one size. So both meet the same noise, and caches that the other has filled.
+fn in_equal_turns(few: &[Vec<u8>], many: &[Vec<u8>], read: &dyn Fn(&[u8])) -> [f64; 2] {
+    let turns = (megabytes(many) / megabytes(few)).max(1.0) as usize;
+    let mut totals = [(0.0, 0.0); 2];
+    for share in many.chunks(many.len().div_ceil(turns)).cycle().take(10 * turns) {
+        for (total, files) in totals.iter_mut().zip([few, share]) {
+            // A fresh copy is as near at hand as a file that has just been read.
+            let copy = files.to_vec();
+            *total = (total.0 + megabytes(files), total.1 + seconds((&copy, read)));
+        }
+    }
+    totals.map(|(megabytes, seconds)| megabytes / seconds)
 }
 
 fn replicate(log: &str) -> io::Result<()> {

@@ -212,7 +212,7 @@ impl<'a> Inliner<'a> {
         let source = &mut self.sources[original.source];
         let node: &'a Node = &source.model[original.node];
         let element = source.element(&node.element);
-        let copy = self.result.add_node(Node { element, scope, contents: Vec::new(), ..node.clone() });
+        let copy = self.result.add_node(Node { element, scope, contents: Default::default(), ..node.clone() });
         self.copies.push(original);
         self.result.details.extend(source.model.details(original.node).cloned());
         if node.kind != Kind::Call {

@@ -5,6 +5,7 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use std::borrow::Cow;
 use std::sync::Arc;
+use thin_vec::ThinVec;
 
 /// A name and a value.
 pub type Attribute = (Cow<'static, str>, CompactString);
@@ -14,13 +15,13 @@ pub struct Details {
     /// The lanes that list the node, each after those around it.
     pub lanes: Vec<Arc<Element>>,
     /// The same for each further lane, as another lane set gives it.
-    pub other_lanes: Vec<Vec<Arc<Element>>>,
+    pub other_lanes: ThinVec<Vec<Arc<Element>>>,
     /// The pool, for a node that lies directly in its process.
     pub pool: Option<Arc<Element>>,
     /// Attributes and extension properties, each with its value.
     pub attributes: Vec<Attribute>,
-    pub reads: Vec<Data>,
-    pub writes: Vec<Data>,
+    pub reads: ThinVec<Data>,
+    pub writes: ThinVec<Data>,
     /// For a process, the text of its file, in which conventions are checked.
     #[serde(skip)]
     pub text: Option<Arc<str>>,

@@ -98,6 +98,7 @@ pub struct Element {
 
 impl Element {
     /// One that runs do not show, in the model's own file.
+    #[inline(always)]
     pub(crate) fn new(
         id: impl Into<CompactString>,
         label: impl Into<CompactString>,

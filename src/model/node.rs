@@ -3,8 +3,8 @@
 use super::service::Service;
 use super::{Element, NodeId};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use std::sync::Arc;
+use thin_vec::ThinVec;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum TaskKind {
@@ -130,10 +130,10 @@ pub struct Node {
     pub kind: Kind,
     /// The process, sub-process or call activity that it lies in. A process has none.
     pub scope: Option<NodeId>,
-    pub contents: Vec<NodeId>,
-    pub boundary_events: Vec<NodeId>,
+    pub contents: ThinVec<NodeId>,
+    pub boundary_events: ThinVec<NodeId>,
     pub attached_to: Option<NodeId>,
-    pub triggers: SmallVec<Trigger, 1>,
+    pub triggers: ThinVec<Trigger>,
     pub interrupting: bool,
     /// An instantiating receive task or event-based gateway.
     pub instantiates: bool,
@@ -144,7 +144,7 @@ pub struct Node {
     pub completion_quantity: u32,
     pub is_compensation_handler: bool,
     /// The activities that a compensation boundary event hands over to.
-    pub handlers: SmallVec<NodeId, 2>,
+    pub handlers: ThinVec<NodeId>,
     /// The `activityRef` of a compensation throw.
     pub compensates: Option<NodeId>,
     pub called_element: Option<Box<str>>,
@@ -160,10 +160,10 @@ impl Node {
             element,
             kind,
             scope,
-            contents: Vec::new(),
-            boundary_events: Vec::new(),
+            contents: ThinVec::new(),
+            boundary_events: ThinVec::new(),
             attached_to: None,
-            triggers: SmallVec::new(),
+            triggers: ThinVec::new(),
             interrupting: true,
             instantiates: false,
             hears_from_pool: false,
@@ -171,7 +171,7 @@ impl Node {
             start_quantity: 1,
             completion_quantity: 1,
             is_compensation_handler: false,
-            handlers: SmallVec::new(),
+            handlers: ThinVec::new(),
             compensates: None,
             called_element: None,
             service: None,

@@ -3,8 +3,8 @@
 
 use super::{Element, Kind, Model, Node, NodeId, Orders, Position, Trigger};
 use serde::{Deserialize, Serialize};
-use smallvec::SmallVec;
 use std::sync::Arc;
+use thin_vec::ThinVec;
 
 /// The place of a [`Look`] among all that a store has. Many nodes share one, so each is matched once.
 pub type LookId = u32;
@@ -23,7 +23,7 @@ struct Look<'a> {
     label: &'a str,
     kind: Kind,
     has_contents: bool,
-    triggers: SmallVec<Trigger, 1>,
+    triggers: ThinVec<Trigger>,
 }
 
 impl Model {
@@ -48,7 +48,11 @@ impl Model {
             let element = Element::of_node("", label, kind, Position::START);
             let (scope, contents) =
                 ((kind != Kind::Process).then(NodeId::end), Vec::from_iter(has_contents.then(NodeId::end)));
-            model.graph.add_node(Node { triggers, contents, ..Node::new(Arc::new(element), kind, scope) });
+            model.graph.add_node(Node {
+                triggers,
+                contents: contents.into(),
+                ..Node::new(Arc::new(element), kind, scope)
+            });
         }
         Some(model)
     }

@@ -101,7 +101,7 @@ pub struct PartnerLink {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct PortName {
     /// A partner link type with a role, a port type or an operation, as the process itself writes it.
-    pub written: CompactString,
+    pub written: Box<str>,
     /// For an operation, its port type, which may take the WSDL to know.
     pub within: Option<Box<str>>,
 }

@@ -160,7 +160,7 @@ impl<'m> Compiler<'m> {
             if !self.is_interruption(inner) {
                 levels.push(self.event_starts(scope).filter(|&start| self.scope(start) != inner).collect());
             }
-            levels.push(self.model[scope].boundary_events.clone());
+            levels.push(self.model[scope].boundary_events.to_vec());
             inner = scope;
         }
         levels

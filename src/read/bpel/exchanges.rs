@@ -1,17 +1,21 @@
 //! The activities that talk to partners, and whether they agree with what is declared.
 
-use super::Translator;
 use super::grammar::{Key, LINK, label};
 use super::node::New;
 use super::writer::{Id, Way};
+use super::{Translator, refusal};
 use crate::model::{DefectKind, Exchange, ExchangeKind, PartnerLink, PortName};
 use crate::read::tree::{Tree, local};
 use crate::read::wsdl::{Operation, Wsdl};
-use compact_str::CompactString;
+use crate::read::xml::Result;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 const MISDECLARED: DefectKind = DefectKind::Misdeclared;
+/// They are searched one by one, which is quickest for the few that a process has.
+const MOST_DECLARED: usize = 5_000;
+/// A port that is noted twice does no harm, so only the last ones are compared.
+const RECENT_PORTS: usize = 32;
 
 pub fn partner_of<'t>(activity: &'t Tree) -> &'t str {
     activity.value(Key::PartnerLink).or_else(|| activity.get("partner")).unwrap_or_default()
@@ -66,16 +70,21 @@ fn port_type_by<'t>(role: Option<Role>, written: Option<&'t str>, wsdl: &'t Wsdl
     role.and_then(|[link_type, role]| wsdl.port_type_of(link_type, role)).or(written)
 }
 
-/// Adds the name that `parts` spell, unless it is known.
+/// Adds the name of a port type or link type, with the `part` of that after a `#`, unless it is known.
 #[inline(never)]
-fn note_port(known: &mut Vec<PortName>, parts: [&str; 3], within: Option<&str>) {
-    let length = parts.iter().map(|part| part.len()).sum();
-    let spells = |written: &str| parts.iter().try_fold(written, |rest, part| rest.strip_prefix(part)).is_some();
-    let is_same = |it: &PortName| it.written.len() == length && spells(&it.written) && it.within.as_deref() == within;
-    if !known.iter().any(is_same) {
-        let mut written = CompactString::with_capacity(length);
-        written.extend(parts);
-        known.push(PortName { written, within: within.map(Into::into) });
+fn note_port(known: &mut Vec<PortName>, owner: &str, part: Option<&str>, within: Option<&str>) {
+    let length = owner.len() + part.map_or(0, |part| 1 + part.len());
+    let is_same = |PortName { written, within: own }: &PortName| {
+        written.len() == length
+            && part.is_none_or(|part| written.ends_with(part) && written.as_bytes()[owner.len()] == b'#')
+            && (owner.is_empty() || written.starts_with(owner))
+            && own.as_deref() == within
+    };
+    if !known.iter().rev().take(RECENT_PORTS).any(is_same) {
+        let mut written = String::with_capacity(length);
+        written.push_str(owner);
+        part.inspect(|part| written.extend(["#", part]));
+        known.push(PortName { written: written.into(), within: within.map(Into::into) });
     }
 }
 
@@ -89,10 +98,17 @@ impl<'t> Translator<'t> {
         &mut links[place]
     }
 
-    pub(super) fn declare(&mut self, scope: &'t Tree<'t>) {
+    pub(super) fn declare(&mut self, scope: &'t Tree<'t>) -> Result<()> {
+        let mut lists = scope.children.iter().filter(|it| matches!(it.name, "variables" | "partnerLinks" | "partners"));
+        if self.partner_links.len() > MOST_DECLARED || lists.any(|list| list.children.len() > MOST_DECLARED) {
+            return Err(refusal(
+                scope,
+                format!("this has more variables or partner links than the limit of {MOST_DECLARED}"),
+            ));
+        }
         for link in scope.listed("partnerLinks", "partnerLink") {
             let offers = &mut self.partner_link(link.value(Key::Name).unwrap_or_default()).offers;
-            role_in(link, true).into_iter().for_each(|[owner, role]| note_port(offers, [owner, "#", role], None));
+            role_in(link, true).into_iter().for_each(|[owner, role]| note_port(offers, owner, Some(role), None));
         }
         for (list, item) in [("variables", "variable"), ("partnerLinks", "partnerLink")] {
             let mut named: SmallVec<_, 8> = scope.listed(list, item).map(|it| (it.value(Key::Name), it)).collect();
@@ -102,6 +118,7 @@ impl<'t> Translator<'t> {
                 self.report(MISDECLARED, twice, message, "give each a name of its own");
             }
         }
+        Ok(())
     }
 
     pub(super) fn declaration_of(&self, variable: &str) -> Option<&'t Tree<'t>> {
@@ -194,9 +211,9 @@ impl<'t> Translator<'t> {
         };
         let own = self.partner_link(partner);
         let known = if is_invoke { &mut own.needs } else { &mut own.offers };
-        role.into_iter().for_each(|[owner, role]| note_port(known, [owner, "#", role], None));
-        written.into_iter().for_each(|written| note_port(known, [written, "", ""], None));
-        note_port(known, ["", "#", name], Some(port_type.unwrap_or_default()));
+        role.into_iter().for_each(|[owner, role]| note_port(known, owner, Some(role), None));
+        written.into_iter().for_each(|written| note_port(known, written, None, None));
+        note_port(known, "", Some(name), Some(port_type.unwrap_or_default()));
 
         if new.tag.ends_with("Task") && !creates(tree) {
             self.add_faults(&mut new, declared.filter(|_| is_invoke));

@@ -75,7 +75,7 @@ impl<'t> Translator<'t> {
         scope: &'t Tree<'t>,
         inside: impl FnOnce(&mut Self, Option<Way<'t>>) -> Onward<'t>,
     ) -> Onward<'t> {
-        self.declare(scope);
+        self.declare(scope)?;
         let (catches, cleans_up) = (self.catches_of(scope), needs_cleaning_up(scope));
         let frame = Frame { catches, cleans_up, exits: self.exits_on_standard_fault(), ..Frame::default() };
         let [events, handler, termination] =

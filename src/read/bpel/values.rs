@@ -24,9 +24,12 @@ fn place<'t>(end: &Tree<'t>) -> Option<(Place<'t>, bool)> {
         return Some(((variable, end.value(Key::Part)), is_whole));
     }
     let text = end.text.trim_ascii().strip_prefix('$')?;
-    let length = text.find(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.')).unwrap_or(text.len());
-    let place = text[..length].split_once('.').map(|(variable, part)| (variable, Some(part)));
-    Some((place.unwrap_or((&text[..length], None)), length == text.len()))
+    let ends_name = |byte: u8| byte.is_ascii() && !byte.is_ascii_alphanumeric() && !matches!(byte, b'_' | b'-');
+    let (variable, rest) = text.split_at(text.bytes().position(ends_name).unwrap_or(text.len()));
+    let part = rest
+        .strip_prefix('.')
+        .map(|rest| &rest[..rest.bytes().position(|byte| byte != b'.' && ends_name(byte)).unwrap_or(rest.len())]);
+    Some(((variable, part), part.map_or(0, |part| 1 + part.len()) == rest.len()))
 }
 
 /// `from>to` for each copy of one variable or part into another, unless the assign also writes its

@@ -156,9 +156,10 @@ impl Writer {
         }
         if self.extent > Extent::Flow {
             let pool = (self.scopes.len() == 1).then(|| self.pool.clone());
-            let attributes =
-                if self.extent == Extent::Attributes { std::mem::take(&mut new.attributes) } else { Vec::new() };
-            self.model.details.push(Details { pool, attributes, ..Details::default() });
+            let details = self.model.details.push_mut(Details { pool, ..Details::default() });
+            if self.extent == Extent::Attributes {
+                std::mem::swap(&mut details.attributes, &mut new.attributes);
+            }
         }
         node
     }
