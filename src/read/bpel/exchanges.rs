@@ -27,11 +27,18 @@ pub fn takes_reply(activity: &Tree) -> bool {
         && (activity.value(Key::OutputVariable).is_some() || activity.child("fromParts").is_some())
 }
 
-/// An exchange that neither a link nor an engine's own condition can skip.
-pub fn is_certain_exchange(tree: &Tree) -> bool {
-    matches!(tree.name, "invoke" | "receive" | "reply")
-        && tree.marks_within & LINK == 0
-        && super::vendors::control(tree).is_none()
+/// The last exchanges that must have been made when `tree` has completed. A link or a vendor's condition can skip one.
+pub fn last_certain_exchanges<'t>(tree: &'t Tree<'t>) -> Vec<&'t Tree<'t>> {
+    let mut within = tree.children.iter().rev().map(last_certain_exchanges);
+    match tree.name {
+        _ if tree.marks_within & LINK != 0 || super::vendors::control(tree).is_some() => Vec::new(),
+        "invoke" | "receive" | "reply" => vec![tree],
+        "flow" => within.flatten().collect(),
+        "sequence" | "scope" if tree.child("faultHandlers").is_none() => {
+            within.find(|it| !it.is_empty()).unwrap_or_default()
+        }
+        _ => Vec::new(),
+    }
 }
 
 fn creates(activity: &Tree) -> bool {

@@ -18,7 +18,7 @@ mod values;
 mod vendors;
 mod writer;
 
-pub use exchanges::{is_certain_exchange, partner_of, port_type_of};
+pub use exchanges::{last_certain_exchanges, partner_of, port_type_of};
 pub use grammar::GRAMMAR;
 pub use paths::locate;
 pub use values::constant;

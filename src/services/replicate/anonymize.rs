@@ -114,7 +114,7 @@ impl Pseudonyms {
     }
 
     pub(super) fn free_text(&mut self, text: &mut String) {
-        *text = self.text(text, None);
+        *text = self.serialized(text, None);
     }
 
     pub(super) fn json(&mut self, value: &mut Value, field: Option<usize>) {
@@ -137,7 +137,7 @@ impl Pseudonyms {
                 // An engine may have copied a whole number into a double.
                 let written = super::text_of(value);
                 let whole = written.strip_suffix(".0").filter(|it| self.by_value.contains_key(*it)).unwrap_or(&written);
-                if field.is_some() || self.by_value.contains_key(whole) {
+                if field.is_some() || self.by_value.contains_key(whole) || value.is_u64() {
                     *value = self.text(whole, field).parse().unwrap_or_default();
                 }
             }
@@ -162,8 +162,8 @@ impl Pseudonyms {
     fn serialized(&mut self, text: &str, field: Option<usize>) -> String {
         let rewritten = self.rewritten(text, field, true);
         if self.finder.is_none() {
-            self.learn_from_fragments(text);
             if rewritten.is_none() {
+                self.learn_from_fragments(text);
                 self.learn_from_quotes(text);
                 self.text(text, field);
             }
@@ -178,26 +178,26 @@ impl Pseudonyms {
         };
         // Writing it anew may round numbers and move text, so that is done only if it replaces more.
         let in_place = self.replaced(text, true);
-        if field.is_none() && self.rewritten(&in_place, None, false).as_ref() == Some(&rewritten) {
-            in_place
-        } else {
-            rewritten
-        }
+        // A comment or a doubled key has not been read, and may hold a value.
+        let is_all_read = !text.contains("<!--") && in_place.matches(':').count() == rewritten.matches(':').count();
+        let is_same = field.is_none() && self.rewritten(&in_place, None, false).as_ref() == Some(&rewritten);
+        if is_same && (is_all_read || in_place == text) { in_place } else { rewritten }
     }
 
-    /// JSON or XML may be cut short or escaped, and may have comments and doubled keys.
+    /// JSON or XML may be cut short, or escaped.
     fn learn_from_fragments(&mut self, text: &str) {
-        static MEMBER: LazyLock<Option<Regex>> = LazyLock::new(|| {
-            let members = [
-                r"<([\w:.-]+)(?:\s[^<>]*)?>(?:<!\[CDATA\[)?([^<\]]+)",
-                r#""([\w:.-]+)\\*"\s*:\s*(?:\[\s*)?\\*"((?:[^"\\]|\\+u[[:xdigit:]]{4})+)"#,
+        // Each has a pass of its own, as a match of one may lie within that of another.
+        static MEMBERS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+            let patterns = [
+                r"<([\w:.-]+)(?:\s[^<>]*)?>([^<]+)",
+                r"(?s)<([\w:.-]+)(?:\s[^<>]*)?><!\[CDATA\[(.*?)(?:\]\]>|$)",
+                r#"([\w:.-]+)=\\*["']([^"'\\]+)"#,
+                r#""([\w:.-]+)\\*"\s*:\s*(?:\[\s*)?\\*"((?:[^"\\]|\\+[^"\\])+)"#,
                 r#""([\w:.-]+)\\*"\s*:\s*(-?\d[\d.]*)"#,
             ];
-            Regex::new(&members.join("|")).ok()
+            patterns.into_iter().flat_map(Regex::new).collect()
         });
-        static ATTRIBUTE: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r#"([\w:.-]+)=\\*["']([^"'\\]+)"#).ok());
-        for member in MEMBER.iter().chain(&*ATTRIBUTE).flat_map(|it| it.captures_iter(text)) {
+        for member in MEMBERS.iter().flat_map(|it| it.captures_iter(text)) {
             let [name, value] = member.extract().1;
             let field = self.field(name, None);
             self.text(value, field);

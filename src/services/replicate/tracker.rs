@@ -102,7 +102,7 @@ impl<'t> Tracker<'t> {
         kind: Option<&str>,
         value_of: impl Fn(&'t str) -> Option<&'t Record>,
     ) -> Result<Message<'t>> {
-        let mut message = Vec::new();
+        let (mut message, is_whole) = (Vec::new(), variables.iter().any(|(_, part)| part.is_none()));
         for (variable, part) in variables {
             let changed = value_of(variable).filter(|it| DATA.iter().any(|name| it.raw(name).is_some()));
             let missing =
@@ -113,8 +113,8 @@ impl<'t> Tracker<'t> {
         let declared = self.declared(kind);
         if (1..declared.len()).contains(&message.len()) {
             let names: Vec<_> = declared.iter().map(|part| &*part.name).collect();
-            let cause =
-                format!("the log has only {} of the parts {} for this; {PERSISTENCE}", message.len(), names.join(", "));
+            let why = if is_whole { PERSISTENCE } else { "the process keeps the others in no variable" };
+            let cause = format!("the log has only {} of the parts {} for this; {why}", message.len(), names.join(", "));
             return Err(LogError::at(at.line, cause));
         }
         Ok(message)
@@ -183,7 +183,12 @@ impl<'t> Tracker<'t> {
             let data = record.text(&DATA).map(str::trim);
             // What is no qualified name is the engine's text about it.
             let name = record.text(&FAULT).or(data.filter(|it| !it.starts_with('<'))).map(str::trim);
-            let name = name.map(|it| it.rsplit([':', '}']).next().filter(|_| !it.contains(' ')).unwrap_or(it));
+            let name = name.map(|it| {
+                it.rsplit([':', '}'])
+                    .next()
+                    .filter(|end| !it.contains(' ') || operation.fault(end).is_some())
+                    .unwrap_or(it)
+            });
             let name =
                 name.ok_or_else(|| LogError::at(record.line, "this fault has no name; add a column `fault` with it"))?;
             let has_data = data.is_some_and(|it| it.starts_with('<'));
@@ -275,12 +280,12 @@ impl<'t> Tracker<'t> {
         for [outer, inner] in place.array_windows() {
             let earlier = &outer.children[..outer.children.partition_point(|it| it.position() < inner.position())];
             let needed = match (outer.name, inner.name) {
-                (_, "onMessage" | "onEvent") => Some(*inner),
-                ("sequence", _) => earlier.iter().rfind(|it| bpel::is_certain_exchange(it)),
+                (_, "onMessage" | "onEvent") => Some(vec![*inner]),
+                ("sequence", _) => earlier.iter().rev().map(bpel::last_certain_exchanges).find(|it| !it.is_empty()),
                 _ => None,
             };
-            if let Some(missing) = needed.filter(|it| !self.seen.contains(&it.position())) {
-                let what = if missing.name.starts_with("on") { "`Message Received`" } else { "event" };
+            if let Some(missing) = needed.into_iter().flatten().find(|it| !self.seen.contains(&it.position())) {
+                let what = if missing.name.starts_with("on") { "`Message Received`" } else { "end" };
                 let (name, line) = (missing.name, missing.position().line);
                 let cause = format!(
                     "the log has no {what} before this for the <{name}> in line {line} of the model; export all events of the case"
@@ -298,7 +303,8 @@ impl<'t> Tracker<'t> {
             Happening::Changed => return self.changed(record, path).and_then(|()| self.settle(false)),
             _ => self.locate(record, path)?,
         };
-        if happening == Happening::Received || !matches!(last(&place).name, "onMessage" | "onEvent") {
+        let is_branch = matches!(last(&place).name, "onMessage" | "onEvent");
+        if happening == Happening::Received || happening != Happening::Started && !is_branch {
             self.seen.insert(last(&place).position());
         }
         if happening == Happening::Completed {

@@ -4,7 +4,7 @@
 //! due goes before all else. A path fits if some way of making the candidate's choices gets through it.
 
 use super::roles::{Role, Roles};
-use super::{ENDLESS, Fit, Step};
+use super::{ENDLESS, Fit, Step, UNKNOWN};
 use crate::behaviour::{Act, Budget, Marking, Net, PlaceId, StepId, compile};
 use crate::model::{GatewayKind, Kind, Model, NodeId, Passes, length_in_words};
 use rustc_hash::FxHashSet;
@@ -240,6 +240,10 @@ impl<'a> Simulator<'a> {
                     Some([goals, _]) if !goals.is_empty() => states = goals,
                     Some(_) if is_slow && is_endless => {
                         self.doubt = Some("fails if the process waits for long enough, and its wait is not fixed");
+                        break;
+                    }
+                    Some(_) if matches!(step, Step::Receive { within: Some(UNKNOWN), .. }) => {
+                        self.doubt = Some("has a deadline that is not fixed, and it does not answer at once");
                         break;
                     }
                     Some([_, others]) if others.iter().any(|state| state.has_guessed) => {

@@ -19,6 +19,8 @@ use std::sync::Arc;
 
 /// The most of a delay whose length is computed.
 const ENDLESS: i64 = i64::MAX;
+/// A deadline that is computed. Only an answer at once is certain to meet it.
+const UNKNOWN: i64 = 0;
 
 /// As the process sees it. Times are in microseconds.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -44,7 +46,11 @@ impl fmt::Display for Step {
             Self::Receive { operation, is_reply, value, within } => {
                 write!(f, "receive {operation}{}", if *is_reply { "_response" } else { "" })?;
                 value.iter().try_for_each(|value| write!(f, " \"{value}\""))?;
-                within.iter().try_for_each(|&length| write!(f, " within {}", length_in_words(length)))
+                match *within {
+                    None => Ok(()),
+                    Some(UNKNOWN) => write!(f, " in time"),
+                    Some(length) => write!(f, " within {}", length_in_words(length)),
+                }
             }
             Self::Delay { least: 0, most: ENDLESS } => write!(f, "after any time"),
             Self::Delay { least, most: ENDLESS } => write!(f, "after at least {}", length_in_words(*least)),

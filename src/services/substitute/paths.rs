@@ -1,6 +1,6 @@
 //! The orders in which a process talks to one partner, with the times between.
 
-use super::{ENDLESS, Step};
+use super::{ENDLESS, Step, UNKNOWN};
 use crate::behaviour::{Budget, Graph, compile};
 use crate::model::{ExchangeKind, GatewayKind, Kind, Model, NodeId, TriggerKind};
 use rustc_hash::FxHashMap;
@@ -9,12 +9,10 @@ use std::collections::{BTreeMap, BTreeSet};
 const MOST_PATHS: usize = 2_000;
 const MOST_STEPS: usize = 200_000;
 
-/// The least and the most time of the first of the alarms that race with the message of a pick.
-fn alarm(model: &Model, event: NodeId) -> Option<[i64; 2]> {
-    let picks =
-        model.predecessors(event).into_iter().filter(|&it| model[it].kind == Kind::Gateway(GatewayKind::EventBased));
-    let alarms = picks.flat_map(|pick| model.successors(pick)).filter_map(|other| model.least_and_most(other));
-    alarms.reduce(|one, other| [one[0].min(other[0]), one[1].min(other[1])])
+/// The events that race with the message of a pick.
+fn rivals(model: &Model, event: NodeId) -> impl Iterator<Item = NodeId> {
+    let is_pick = |&it: &NodeId| model[it].kind == Kind::Gateway(GatewayKind::EventBased);
+    model.predecessors(event).into_iter().filter(is_pick).flat_map(|pick| model.successors(pick))
 }
 
 /// Whether an event handler talks to the partner, or may make the process do so by a fault.
@@ -24,6 +22,13 @@ fn bears_on(model: &Model, handler: NodeId, partner: &str) -> bool {
             || model[node].throws(TriggerKind::Error)
             || bears_on(model, node, partner)
     })
+}
+
+/// The least time of a timer.
+fn deadline(model: &Model, event: NodeId) -> Option<i64> {
+    model[event]
+        .has_trigger(TriggerKind::Timer)
+        .then(|| model.least_and_most(event).map_or(UNKNOWN, |[least, _]| least))
 }
 
 fn breaks_off(model: &Model, handler: NodeId) -> bool {
@@ -38,13 +43,15 @@ fn breaks_off(model: &Model, handler: NodeId) -> bool {
 fn time_out(model: &Model, node: NodeId) -> Option<i64> {
     let handlers = model.scopes(node).flat_map(|scope| &model[scope].contents).copied();
     let alarms = handlers.filter(|&it| model[it].is_event_sub_process() && model.scopes(node).all(|scope| scope != it));
-    let length = |&handler: &NodeId| model.least_and_most(*model[handler].contents.first()?);
-    alarms.filter_map(|it| length(&it).filter(|_| breaks_off(model, it))).map(|[least, _]| least).min()
+    let starts = alarms.filter(|&it| breaks_off(model, it)).filter_map(|it| model[it].contents.first().copied());
+    starts.filter_map(|start| deadline(model, start)).min()
 }
 
 fn delay(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> Option<Step> {
     let [least, most] = match model[node].kind {
-        _ if !model[node].has_trigger(TriggerKind::Timer) => [0, alarm(model, node)?[1]],
+        _ if !model[node].has_trigger(TriggerKind::Timer) => {
+            [0, rivals(model, node).filter_map(|it| Some(model.least_and_most(it)?[1])).min()?]
+        }
         Kind::Start if !model[node].scope.is_some_and(|handler| bears_on(model, handler, partner)) => return None,
         // How often it has repeated by then is not known.
         _ if model.attribute(node, "timeCycle").is_some() => [0, ENDLESS],
@@ -64,8 +71,8 @@ fn steps_of(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> 
         ExchangeKind::Notify => vec![Step::Send(operation.clone())],
         ExchangeKind::Request => vec![Step::Send(operation.clone()), receive(true, time_out(model, node))],
         ExchangeKind::Receive { .. } => {
-            let deadlines = [alarm(model, node).map(|[least, _]| least), time_out(model, node)];
-            vec![receive(false, deadlines.into_iter().flatten().min())]
+            let alarms = rivals(model, node).filter_map(|it| deadline(model, it));
+            vec![receive(false, alarms.chain(time_out(model, node)).min())]
         }
         ExchangeKind::Reply { .. } => Vec::new(),
     }

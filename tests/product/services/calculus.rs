@@ -23,6 +23,7 @@ fn the_derived_properties_pass_a_true_log_and_fail_a_false_one() {
         ("ir.CPS.capture ", "", "answered-Capture"),
         ("ic.CPS.authorise ir.CPS.authorise", "", "before-Capture"),
         ("charge.card=c1", "charge.card=c2", "copy-Prepare"),
+        ("as.Prepare payment.card=c1", "payment.card=c1 payment.card=c2 as.Prepare", "copy-Prepare"),
         ("re.UIS.rent", "", "answered-Confirm"),
     ] {
         let ran = check(&RENTAL.replace(old, new));

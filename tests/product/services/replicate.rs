@@ -64,12 +64,15 @@ fn rental(events: &[&str]) -> String {
     format!("Process Id,Event Type,Referenced Element,Data,Fault\n{}", events.iter().map(row).collect::<String>())
 }
 
-const BEGINNING: [&str; 9] = [
+const BEGINNING: [&str; 12] = [
     "request:=<customer>Ann Lee</customer><park>Nord</park><card>4111</card><amount>40</amount>",
     "Completed Successfully,/process/sequence/receive[@name='TakeRequest'],,",
     "who:=<customer>Ann Lee</customer>",
     "known:=<known>true</known>",
     "Completed Successfully,/process/sequence/flow/invoke[@name='Authenticate'],,",
+    "where:=<park>Nord</park>",
+    "found:=<car>veh1</car>",
+    "Completed Successfully,/process/sequence/flow/invoke[@name='FindACar'],,",
     "payment:=<card>4111</card><amount>40</amount>",
     "booking:=<car>for Ann Lee</car>",
     "Executing,/process/sequence/if/if-condition/sequence/invoke[@name='Authorise'],,",
@@ -88,7 +91,7 @@ fn faults_picks_and_one_way_invokes_become_mocks() {
         "Completed Successfully,/process/faultHandlers/catch/sequence/reply[@name='Decline'],,",
     ];
     assert_eq!(
-        tracks(&replicate(&declined, "").is(0, "").out)[2],
+        tracks(&replicate(&declined, "").is(0, "").out)[3],
         "partnerTrack receiveSend receive='4111'='40' send! reason"
     );
 
@@ -105,14 +108,15 @@ fn faults_picks_and_one_way_invokes_become_mocks() {
     ];
     let ran = replicate(&departed, " --anonymize customer,card");
     let found = tracks(&ran.is(0, "still holds production data, in all fields but customer, card").out);
-    assert_eq!(found[3..], ["partnerTrack receiveOnly='for customer-1'", "partnerTrack sendOnly car"]);
+    assert_eq!(found[2], "partnerTrack receiveSend receive='Nord' send car receiveOnly='for customer-1'");
+    assert_eq!(found[4..], ["partnerTrack sendOnly car"]);
     assert!(!ran.out.contains("Ann") && !ran.out.contains("4111"), "{}", ran.out);
     replicate(&departed, " --anonymize iban").is(2, "the case has no field iban");
 
     let handed_over =
         "Completed Successfully,/process/sequence/if/if-condition/sequence/pick/onMessage/empty[@name='HandOver'],,";
     for (lost, message) in [
-        ("name='Capture'", "no event before this for the <invoke> in line"),
+        ("name='Capture'", "no end before this for the <invoke> in line"),
         ("Message Received", "no `Message Received` before this for the <onMessage>"),
     ] {
         let rest = departed.into_iter().chain([handed_over]).filter(|event| !event.contains(lost));
@@ -206,11 +210,11 @@ fn a_chosen_value_is_in_no_fault_text_and_no_string_of_xml_or_json() {
 1,Completed Successfully,/process/sequence/receive[@name='A'],,
 1,Variable Changed,Var2,"<Message2><a><![CDATA[<p><iban>FR7630</iban></p>]]></a><b>{""iban"":""NL9141""}</b><c>{ ""d"": 1 }</c></Message2>",
 1,Executing,/process/sequence/invoke[@name='B'],,
-1,Faulted,/process/sequence/invoke[@name='B'],,Account DE0212 is blocked
+1,Faulted,/process/sequence/invoke[@name='B'],,"Account DE0212 is blocked, as is {""iban"":""BE68""}"
 "#;
     folder.write("incident/process-log.csv", log);
     let [plain, anonymous] = ["", " --anonymize iban"].map(|flag| folder.run(&format!("{TABLE_2}{flag}")));
-    for value in ["Account DE0212", "FR7630", "NL9141"] {
+    for value in ["Account DE0212", "FR7630", "NL9141", "BE68"] {
         assert!(plain.out.contains(value) && !anonymous.out.contains(value), "{value}: {anonymous:?}");
     }
     anonymous.is(0, "{ &quot;d&quot;: 1 }");
@@ -255,11 +259,16 @@ fn a_chosen_value_survives_in_no_longer_number_and_no_message_that_quotes_it() {
         ("c", json!(r#"cut: <p iban="NL91"><holder type="a">Bob</holder><holder><![CDATA[Eve]]>"#)),
         ("d", json!(r#"cut: {"holder":"Ren\u00e9 Dupont"#)),
         ("e", json!("Got <p><holder><first>Ida</first></holder></p>.")),
+        ("g", json!(r#"<error code="400">{"holder":"Anna Smith","ci"#)),
+        ("h", json!("cut: <c><holder>[VIP] Carl</holder><ci")),
+        ("contract", json!(55667788)),
+        ("long", json!(556677882027_u64)),
         ("f", json!(r#"{"iban":"IT60","iban":"IT61"}"#)),
     ];
     let changes = changes.map(|(name, value)| (name, value, name, ""));
-    let [plain, anonymous] = ["", " --anonymize iban,holder,number"].map(|it| with_changes(&changes, it).to_string());
-    for secret in "DE8937 rgen 4711081 9988776 Dora FR77 NL91 Bob Eve Dupont Ida IT60".split(' ') {
+    let [plain, anonymous] =
+        ["", " --anonymize iban,holder,number,contract"].map(|it| with_changes(&changes, it).to_string());
+    for secret in "DE8937 rgen 4711081 9988776 Dora FR77 NL91 Bob Eve Dupont Ida Anna Carl 55667788 IT60".split(' ') {
         assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
     }
 }
@@ -292,4 +301,21 @@ fn what_a_message_brings_before_any_task_is_not_what_the_case_began_with() {
     let scenario = folder.run("log replicate acts.csv --variables vars.csv --model m.bpmn --case 1").json();
     assert_eq!(scenario["variables"], json!({ "status": " new " }));
     assert_eq!(scenario["steps"][0]["answers"], json!({ "status": "paid" }));
+}
+
+#[test]
+fn an_exchange_that_the_log_lacks_is_missed_within_a_scope_or_flow_too() {
+    for tag in ["scope", "flow"] {
+        let folder = samples(&["incident"]);
+        let model = folder.read("incident/integration.bpel");
+        let invoke = model.lines().find(|line| line.contains("<invoke")).unwrap();
+        folder.edit("incident/integration.bpel", invoke, &format!("<{tag}>{invoke}</{tag}>"));
+        folder
+            .edit("incident/process-log.csv", "/invoke", &format!("/{tag}/invoke"))
+            .run(TABLE_2)
+            .is(0, "partnerTrack");
+        let path = format!(",/process/sequence/{tag}/invoke");
+        folder.edit("incident/process-log.csv", &format!("Completed Successfully{path}"), &format!("Executing{path}"));
+        folder.run(TABLE_2).is(2, "no end before this for the <invoke>");
+    }
 }

@@ -136,7 +136,8 @@ const REVERSED: &str = r#"<reply partnerLink="client" operation="capture_reverse
 
 #[test]
 fn an_alarm_that_breaks_a_request_off_is_its_deadline() {
-    for (reaction, said) in [(r#"<throw faultName="r:late"/>"#, "1 fail"), ("<exit/>", "1 fail"), ("<empty/>", "1 fit")]
+    for (reaction, said) in
+        [(r#"<throw faultName="r:late"/>"#, "bpel: fails"), ("<exit/>", "bpel: fails"), ("<empty/>", "1 fit")]
     {
         let (folder, alarm) = (folder(), format!("<onAlarm><for>'PT5M'</for><scope>{reaction}</scope></onAlarm>"));
         folder.edit(
@@ -147,6 +148,10 @@ fn an_alarm_that_breaks_a_request_off_is_its_deadline() {
         folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is(0, "1 fit");
         folder.edit("payments/cps2.bpel", REVERSED, &format!("<wait><for>'PT6M'</for></wait>{REVERSED}"));
         folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is((said != "1 fit").into(), said);
+        folder.edit("rental/broker.bpel", "'PT5M'", "$limit");
+        folder
+            .run(&format!("{QUERY_1} payments/cps2.bpel"))
+            .is((said != "1 fit").into(), &said.replace("fails", "unconfirmed"));
     }
 }
 
