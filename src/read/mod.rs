@@ -89,7 +89,8 @@ fn translated(text: &str, limits: &Limits, imports: Option<Imports>) -> Result<O
     }
 }
 
-/// Reads the bytes of a BPMN 2.0 file, a BPEL process without its WSDL, or an automaton in DOT.
+/// Reads the bytes of a BPMN 2.0 file, an automaton in DOT, or a BPEL process. That is without its WSDL, so each of
+/// its requests may end in any fault.
 pub fn read_model(bytes: &[u8], limits: &Limits) -> Result<Model, ReadError> {
     read_to(bytes, limits, Extent::Attributes, None)
 }

@@ -426,3 +426,17 @@ pub fn local_part(name: &str) -> &str {
 pub fn look_up<'m, V>(by_id: &'m FxHashMap<&str, V>, reference: &str) -> Option<&'m V> {
     by_id.get(reference).or_else(|| by_id.get(local_part(reference)))
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn an_indent_ends_at_the_first_visible_byte() {
+        for (length, visible) in (0..20).flat_map(|length| (b'!'..=u8::MAX).map(move |visible| (length, visible))) {
+            for after in [&b""[..], b"\xff \xff      <"] {
+                let spaces = b" \r\n\t".iter().cycle().take(length);
+                let bytes: Vec<u8> = spaces.chain(&[visible]).chain(after).copied().collect();
+                assert_eq!(super::indent(&bytes), length, "{bytes:?}");
+            }
+        }
+    }
+}
