@@ -6,6 +6,7 @@ use crate::language::Severity;
 use crate::model::{Callee, Model, Project};
 use crate::policy::{Listed, in_order};
 use crate::read::{Mentions, read_model};
+use compact_str::CompactString;
 use jiff::civil::Date;
 use serde::Serialize;
 use std::sync::Arc;
@@ -20,7 +21,7 @@ pub struct Linter {
 #[derive(Serialize)]
 pub struct Report {
     /// That of an element, if the report has one.
-    id: Option<Box<str>>,
+    id: Option<CompactString>,
     rule: String,
     /// It is an error just if it fails `bpmnq check`.
     severity: Severity,
