@@ -31,6 +31,18 @@ impl Position {
     }
 }
 
+/// Stands in for the crate, whose SIMD cannot be translated to JavaScript.
+#[cfg(target_family = "wasm")]
+mod bytecount {
+    pub fn count(bytes: &[u8], wanted: u8) -> usize {
+        memchr::memchr_iter(wanted, bytes).count()
+    }
+
+    pub fn num_chars(bytes: &[u8]) -> usize {
+        String::from_utf8_lossy(bytes).chars().count()
+    }
+}
+
 impl fmt::Display for Position {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         write!(f, "{}:{}", self.line, self.column)
