@@ -4,7 +4,7 @@
 //! due goes before all else. A path fits if some way of making the candidate's choices gets through it.
 
 use super::roles::{Role, Roles};
-use super::{ENDLESS, Fit, Step, UNKNOWN};
+use super::{ENDLESS, Fit, Step};
 use crate::behaviour::{Act, Budget, Marking, Net, PlaceId, StepId, compile};
 use crate::model::{GatewayKind, Kind, Model, NodeId, Passes, length_in_words};
 use rustc_hash::FxHashSet;
@@ -21,8 +21,10 @@ struct State {
     inbox: Option<Box<str>>,
     /// The nodes whose messages the process has yet to take.
     outbox: Vec<NodeId>,
-    /// Since the last message, as far as that matters.
+    /// How far its clock is past the process's last answer or delay, as far as that matters.
     waited: i64,
+    /// How long the process has waited for each answer that a later deadline counts.
+    waits: Vec<i64>,
     last_timer: Option<NodeId>,
     /// A timer has fired that may run for longer.
     is_hasty: bool,
@@ -40,6 +42,38 @@ pub struct Simulator<'a> {
     left: usize,
     /// Why it cannot be told whether the path at hand fits.
     doubt: Option<&'static str>,
+}
+
+/// One of the ways to play a path.
+#[derive(Clone, Copy)]
+struct Trial {
+    /// Each delay is as long as it can be.
+    is_slow: bool,
+    /// The deadlines that are not certain count too.
+    is_strict: bool,
+}
+
+impl Trial {
+    fn length(self, least: i64, most: i64) -> i64 {
+        if self.is_slow { most } else { least }
+    }
+
+    /// How long the candidate has for the first answer in `steps`.
+    fn limit(self, state: &State, steps: &[Step]) -> Option<i64> {
+        let mut delays = 0_i64;
+        let within = steps.iter().find_map(|step| match step {
+            Step::Receive { within, .. } => Some(within),
+            Step::Send(_) => None,
+            &Step::Delay { least, most } => {
+                delays = delays.saturating_add(self.length(least, most));
+                None
+            }
+        })?;
+        let left = within.iter().filter(|it| it.is_certain || self.is_strict).map(|deadline| {
+            state.waits.iter().rev().take(deadline.earlier).fold(deadline.length, |left, wait| left - wait)
+        });
+        left.min().map(|left| left.saturating_add(delays))
+    }
 }
 
 impl<'a> Simulator<'a> {
@@ -80,6 +114,10 @@ impl<'a> Simulator<'a> {
 
     fn marking(&self, state: &State) -> Marking {
         self.net.marking(&state.tokens.iter().copied().collect())
+    }
+
+    fn initial(&self) -> State {
+        self.moved(&State::default(), &self.net.marking(&self.net.initial), None)
     }
 
     /// With the timers that `marking` starts, and without those that it stops.
@@ -130,14 +168,14 @@ impl<'a> Simulator<'a> {
     fn explore(
         &mut self,
         from: Vec<State>,
-        limit: Option<i64>,
+        limit: impl Fn(&State) -> Option<i64>,
         is_goal: impl Fn(&Self, &State, bool) -> bool,
     ) -> Option<[Vec<State>; 2]> {
         let (mut seen, mut stack, [mut goals, mut others]) =
             (FxHashSet::from_iter(from.clone()), from, [Vec::new(), Vec::new()]);
         while let Some(state) = stack.pop() {
             self.left = self.left.checked_sub(1)?;
-            let mut next = self.moves(&state);
+            let (mut next, limit) = (self.moves(&state), limit(&state));
             if is_goal(self, &state, next.is_empty()) {
                 goals.push(state);
                 continue;
@@ -166,42 +204,47 @@ impl<'a> Simulator<'a> {
         })
     }
 
-    /// The states after the step, and those that did not get there. With `is_slow`, a delay is as long as it can be.
-    fn after(&mut self, mut states: Vec<State>, steps: &[Step], is_slow: bool) -> Option<[Vec<State>; 2]> {
-        let deadline = |step: &Step| if let Step::Receive { within, .. } = step { *within } else { None };
+    /// The states after the first of the `steps`, and those that did not get there.
+    fn after(&mut self, mut states: Vec<State>, steps: &[Step], trial: Trial) -> Option<[Vec<State>; 2]> {
+        let limit = |state: &State| trial.limit(state, steps);
         let [mut goals, others] = match &steps[0] {
             Step::Send(operation) => {
                 // The message may start a new instance.
-                states.push(self.moved(&State::default(), &self.net.marking(&self.net.initial), None));
+                let waits = FxHashSet::from_iter(states.iter().map(|state| state.waits.clone()));
+                states.extend(waits.into_iter().map(|waits| State { waits, ..self.initial() }));
                 for state in &mut states {
                     state.outbox.retain(|&node| !matches!(self.roles.of(node), Role::Sends(sent) if sent.is_reply));
-                    (state.inbox, state.waited) = (Some(operation.clone()), 0);
+                    state.inbox = Some(operation.clone());
                 }
-                self.explore(states, steps.get(1).and_then(deadline), |_, state, _| state.inbox.is_none())?
+                self.explore(states, limit, |_, state, _| state.inbox.is_none())?
             }
             step @ Step::Receive { within, value, .. } => {
-                let [mut goals, others] =
-                    self.explore(states, *within, |own, state, _| own.awaited(state, step).is_some_and(|it| it.1))?;
+                let [mut goals, others] = self.explore(states, limit, |own, state, _| {
+                    own.awaited(state, step).is_some_and(|it| it.1) && limit(state).is_none_or(|it| state.waited <= it)
+                })?;
                 let shows_value = |state: &State| {
                     let role = self.awaited(state, step).map(|(at, _)| self.roles.of(state.outbox[at]));
                     matches!(role, Some(Role::Sends(sent)) if !sent.values.is_empty())
                 };
                 if value.is_some() && !goals.iter().any(shows_value) {
                     self.doubt = Some("asks for a value, and it does not show what it answers");
-                } else if within.is_some() && goals.iter().all(|state| state.is_hasty) {
+                } else if !within.is_empty() && goals.iter().all(|state| state.is_hasty) {
                     self.doubt = Some("has a deadline, and it waits for a time that is not fixed");
                 }
+                let is_shared = |step: &Step| step.deadlines().iter().any(|it| it.earlier > 0);
+                let is_counted = steps[1..].iter().any(is_shared);
                 for state in &mut goals {
-                    (_, state.waited) = (self.awaited(state, step).map(|(at, _)| state.outbox.remove(at)), 0);
+                    self.awaited(state, step).inspect(|&(at, _)| _ = state.outbox.remove(at));
+                    state.waits.extend(is_counted.then_some(std::mem::take(&mut state.waited)));
                 }
                 [goals, others]
             }
             &Step::Delay { least, most } => {
-                let length = if is_slow { most } else { least };
-                states.iter_mut().for_each(|state| state.waited = 0);
+                // A candidate that was late to take a message has used some of it already.
+                let length = trial.length(least, most);
                 let [mut goals, others] =
-                    self.explore(states, Some(length), |_, state, is_idle| is_idle && state.waited == length)?;
-                goals.iter_mut().for_each(|state| state.waited = 0);
+                    self.explore(states, |_| Some(length), |_, state, is_idle| is_idle && state.waited >= length)?;
+                goals.iter_mut().for_each(|state| state.waited -= length);
                 [goals, others]
             }
         };
@@ -218,7 +261,7 @@ impl<'a> Simulator<'a> {
             },
             (Step::Send(_), _) => "it does not take that".to_owned(),
             (Step::Delay { .. }, _) => "it never comes to rest".to_owned(),
-            (Step::Receive { within: Some(_), .. }, _) => "it does not send that in time".to_owned(),
+            _ if !step.deadlines().is_empty() => "it does not send that in time".to_owned(),
             _ => "it does not send that".to_owned(),
         };
         let fired = states.iter().find_map(|state| state.last_timer);
@@ -233,17 +276,20 @@ impl<'a> Simulator<'a> {
         self.doubt = None;
         let varies = path.iter().any(|step| matches!(step, Step::Delay { least, most } if least < most));
         let is_endless = path.iter().any(|step| matches!(step, Step::Delay { most: ENDLESS, .. }));
-        for is_slow in [true].into_iter().chain(varies.then_some(false)) {
-            let mut states = vec![self.moved(&State::default(), &self.net.marking(&self.net.initial), None)];
+        let is_vague = path.iter().flat_map(Step::deadlines).any(|it| !it.is_certain);
+        let trials = [(true, false), (false, false), (true, true), (false, true)]
+            .map(|(is_slow, is_strict)| Trial { is_slow, is_strict });
+        for trial in trials.into_iter().filter(|it| (it.is_slow || varies) && (is_vague || !it.is_strict)) {
+            let mut states = vec![self.initial()];
             for (at, step) in path.iter().enumerate() {
-                match self.after(states, &path[at..], is_slow) {
+                match self.after(states, &path[at..], trial) {
                     Some([goals, _]) if !goals.is_empty() => states = goals,
-                    Some(_) if is_slow && is_endless => {
+                    Some(_) if trial.is_slow && is_endless => {
                         self.doubt = Some("fails if the process waits for long enough, and its wait is not fixed");
                         break;
                     }
-                    Some(_) if matches!(step, Step::Receive { within: Some(UNKNOWN), .. }) => {
-                        self.doubt = Some("has a deadline that is not fixed, and it does not answer at once");
+                    Some(_) if trial.is_strict => {
+                        self.doubt.get_or_insert("has a deadline that is not fixed, and it may answer too late");
                         break;
                     }
                     Some([_, others]) if others.iter().any(|state| state.has_guessed) => {

@@ -1,6 +1,7 @@
 //! A query for a service that can take a partner's place, and whether a candidate matches it.
 
 mod behaviour;
+mod deadlines;
 mod paths;
 mod requirement;
 mod roles;
@@ -10,6 +11,7 @@ use crate::behaviour::Budget;
 use crate::language::{Name, Selector, Statement};
 use crate::model::{LabelPattern, Model, Project, length_in_words};
 use crate::read::wsdl::Wsdl;
+use deadlines::Deadline;
 pub use signature::Message;
 use signature::Signature;
 use std::borrow::Cow;
@@ -19,8 +21,6 @@ use std::sync::Arc;
 
 /// The most of a delay whose length is computed.
 const ENDLESS: i64 = i64::MAX;
-/// A deadline that is computed. Only an answer at once is certain to meet it.
-const UNKNOWN: i64 = 0;
 
 /// As the process sees it. Times are in microseconds.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -31,12 +31,22 @@ pub enum Step {
         operation: Box<str>,
         is_reply: bool,
         value: Option<String>,
-        within: Option<i64>,
+        within: Vec<Deadline>,
     },
     Delay {
         least: i64,
         most: i64,
     },
+}
+
+impl Step {
+    fn receive(operation: Box<str>, is_reply: bool) -> Self {
+        Self::Receive { operation, is_reply, value: None, within: Vec::new() }
+    }
+
+    fn deadlines(&self) -> &[Deadline] {
+        if let Self::Receive { within, .. } = self { within } else { &[] }
+    }
 }
 
 impl fmt::Display for Step {
@@ -46,11 +56,10 @@ impl fmt::Display for Step {
             Self::Receive { operation, is_reply, value, within } => {
                 write!(f, "receive {operation}{}", if *is_reply { "_response" } else { "" })?;
                 value.iter().try_for_each(|value| write!(f, " \"{value}\""))?;
-                match *within {
-                    None => Ok(()),
-                    Some(UNKNOWN) => write!(f, " in time"),
-                    Some(length) => write!(f, " within {}", length_in_words(length)),
-                }
+                let mut deadlines: Vec<_> = within.iter().map(|it| (!it.is_certain, format!(" {it}"))).collect();
+                deadlines.sort_by_key(|it| it.0);
+                deadlines.dedup();
+                f.write_str(&Vec::from_iter(deadlines.into_iter().map(|it| it.1)).join(" and"))
             }
             Self::Delay { least: 0, most: ENDLESS } => write!(f, "after any time"),
             Self::Delay { least, most: ENDLESS } => write!(f, "after at least {}", length_in_words(*least)),

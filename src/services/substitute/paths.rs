@@ -1,80 +1,49 @@
 //! The orders in which a process talks to one partner, with the times between.
 
-use super::{ENDLESS, Step, UNKNOWN};
+use super::deadlines::{Alarms, Effect, breaks_off, holds, rivals};
+use super::{ENDLESS, Step};
 use crate::behaviour::{Budget, Graph, compile};
-use crate::model::{ExchangeKind, GatewayKind, Kind, Model, NodeId, TriggerKind};
+use crate::model::{ExchangeKind, Kind, Model, NodeId, TriggerKind};
 use rustc_hash::FxHashMap;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MOST_PATHS: usize = 2_000;
 const MOST_STEPS: usize = 200_000;
 
-/// The events that race with the message of a pick.
-fn rivals(model: &Model, event: NodeId) -> impl Iterator<Item = NodeId> {
-    let is_pick = |&it: &NodeId| model[it].kind == Kind::Gateway(GatewayKind::EventBased);
-    model.predecessors(event).into_iter().filter(is_pick).flat_map(|pick| model.successors(pick))
-}
-
-/// Whether an event handler talks to the partner, or may make the process do so by a fault.
-fn bears_on(model: &Model, handler: NodeId, partner: &str) -> bool {
-    model[handler].contents.iter().any(|&node| {
-        model.exchange(node).is_some_and(|it| it.partner == partner)
-            || model[node].throws(TriggerKind::Error)
-            || bears_on(model, node, partner)
-    })
-}
-
-/// The least time of a timer.
-fn deadline(model: &Model, event: NodeId) -> Option<i64> {
-    model[event]
-        .has_trigger(TriggerKind::Timer)
-        .then(|| model.least_and_most(event).map_or(UNKNOWN, |[least, _]| least))
-}
-
-fn breaks_off(model: &Model, handler: NodeId) -> bool {
-    let ends = [TriggerKind::Error, TriggerKind::Escalation];
-    model[handler]
-        .contents
-        .iter()
-        .any(|&node| ends.iter().any(|&end| model[node].throws(end)) || breaks_off(model, node))
-}
-
-/// The least time after which an alarm of a scope around `node` throws a fault, or exits.
-fn time_out(model: &Model, node: NodeId) -> Option<i64> {
-    let handlers = model.scopes(node).flat_map(|scope| &model[scope].contents).copied();
-    let alarms = handlers.filter(|&it| model[it].is_event_sub_process() && model.scopes(node).all(|scope| scope != it));
-    let starts = alarms.filter(|&it| breaks_off(model, it)).filter_map(|it| model[it].contents.first().copied());
-    starts.filter_map(|start| deadline(model, start)).min()
-}
-
-fn delay(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> Option<Step> {
-    let [least, most] = match model[node].kind {
+/// The least and the most time that the process spends at a node that does not talk to the partner.
+fn delay(model: &Model, node: NodeId, partner: &str) -> Option<[i64; 2]> {
+    let bears_on_partner = |it| model.exchange(it).is_some_and(|it| it.partner == partner) || breaks_off(model, it);
+    Some(match model[node].kind {
         _ if !model[node].has_trigger(TriggerKind::Timer) => {
             [0, rivals(model, node).filter_map(|it| Some(model.least_and_most(it)?[1])).min()?]
         }
-        Kind::Start if !model[node].scope.is_some_and(|handler| bears_on(model, handler, partner)) => return None,
+        Kind::Start if !model[node].scope.is_some_and(|handler| holds(model, handler, &bears_on_partner)) => {
+            return None;
+        }
         // How often it has repeated by then is not known.
         _ if model.attribute(node, "timeCycle").is_some() => [0, ENDLESS],
         _ => model.least_and_most(node).unwrap_or([0, ENDLESS]),
-    };
-    // Beside other branches, a wait may have begun before the last message.
-    Some(Step::Delay { least: if is_concurrent { 0 } else { least }, most })
+    })
 }
 
-fn steps_of(model: &Model, node: NodeId, partner: &str, is_concurrent: bool) -> Vec<Step> {
+/// They have no deadlines yet, as those depend on the path.
+fn steps_of(model: &Model, node: NodeId, partner: &str) -> Vec<Step> {
     let Some(exchange) = model.exchange(node).filter(|it| *it.partner == *partner) else {
-        return Vec::from_iter(delay(model, node, partner, is_concurrent));
+        return Vec::from_iter(delay(model, node, partner).map(|[least, most]| Step::Delay { least, most }));
     };
     let operation = Box::<str>::from(&*exchange.operation);
-    let receive = |is_reply, within| Step::Receive { operation: operation.clone(), is_reply, value: None, within };
     match exchange.kind {
-        ExchangeKind::Notify => vec![Step::Send(operation.clone())],
-        ExchangeKind::Request => vec![Step::Send(operation.clone()), receive(true, time_out(model, node))],
-        ExchangeKind::Receive { .. } => {
-            let alarms = rivals(model, node).filter_map(|it| deadline(model, it));
-            vec![receive(false, alarms.chain(time_out(model, node)).min())]
-        }
+        ExchangeKind::Notify => vec![Step::Send(operation)],
+        ExchangeKind::Request => vec![Step::Send(operation.clone()), Step::receive(operation, true)],
+        ExchangeKind::Receive { .. } => vec![Step::receive(operation, false)],
         ExchangeKind::Reply { .. } => Vec::new(),
+    }
+}
+
+fn effect(steps: &[Step]) -> Effect {
+    match steps.last() {
+        Some(&Step::Delay { least, most }) => Effect { awaits: false, takes: [least, most] },
+        last => Effect { awaits: matches!(last, Some(Step::Receive { .. })), takes: [0; 2] },
     }
 }
 
@@ -139,14 +108,26 @@ impl Automaton<'_> {
 pub fn of_process(model: &Model, partner: &str, budget: Budget) -> Result<Vec<Vec<Step>>, String> {
     let (net, is_concurrent) = (compile(model, false), model.is_concurrent());
     let graph = Graph::complete(&net, budget)?;
-    let steps: Vec<_> = model.graph.node_indices().map(|node| steps_of(model, node, partner, is_concurrent)).collect();
-    let node_of = |step: &crate::behaviour::Step| {
-        step.occurs.iter().filter_map(|&it| model.as_node(it)).find(|node| !steps[node.index()].is_empty())
+    let steps: Vec<_> = model.graph.node_indices().map(|node| steps_of(model, node, partner)).collect();
+    let alarms = Alarms::new(model, steps.iter().map(|it| effect(it)).collect());
+    let matters = |&node: &NodeId| !steps[node.index()].is_empty() || alarms.is_set_by(node);
+    let node_of = |step: &crate::behaviour::Step| step.occurs.iter().filter_map(|&it| model.as_node(it)).find(matters);
+    let path = |word: &Vec<NodeId>| {
+        let all = word.iter().enumerate().flat_map(|(at, node)| steps[node.index()].iter().map(move |it| (at, it)));
+        tidy(all.map(|(at, step)| {
+            let mut step = step.clone();
+            match &mut step {
+                Step::Receive { within, .. } => *within = alarms.deadlines(word, at),
+                // Beside other branches, a wait may have begun before the last message.
+                Step::Delay { least, .. } if is_concurrent => *least = 0,
+                _ => {}
+            }
+            step
+        }))
     };
     let mut automaton =
         Automaton { graph: &graph, nodes: net.steps.iter().map(node_of).collect(), moves: FxHashMap::default() };
     let paths = [2, 1].into_iter().find_map(|most| {
-        let path = |word: &Vec<NodeId>| tidy(word.iter().flat_map(|node| &steps[node.index()]).cloned());
         let mut paths: Vec<_> = automaton.words(most)?.iter().map(path).collect();
         paths.sort_unstable_by(|one, other| other.cmp(one));
         paths.dedup_by(|shorter, longer| longer.starts_with(shorter));

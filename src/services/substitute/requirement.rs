@@ -1,6 +1,6 @@
 //! A requirement that a log has broken, as a path.
 
-use super::Step;
+use super::{Deadline, Step};
 use crate::language::calculus::{Happens, Implication, Limit, Literal, VariableId};
 use crate::language::data::{Duration, Relation, Value};
 use crate::language::{Form, Order, Statement};
@@ -18,7 +18,7 @@ fn step_of(label: &str, partner: &str) -> Option<Step> {
         .into();
     match kind {
         "ic" => Some(Step::Send(operation)),
-        "ir" | "rc" => Some(Step::Receive { operation, is_reply: kind == "ir", value: None, within: None }),
+        "ir" | "rc" => Some(Step::receive(operation, kind == "ir")),
         _ => None,
     }
 }
@@ -37,7 +37,7 @@ fn scaled(length: i64, written: &[Duration], unit: Option<i64>) -> Result<i64, S
 /// A time before a message that is sent is a delay, and one before a message that is received a deadline.
 fn push(steps: &mut Vec<Step>, mut step: Step, limit: Option<i64>) {
     match &mut step {
-        Step::Receive { within, .. } => *within = limit,
+        Step::Receive { within, .. } => within.extend(limit.map(Deadline::of)),
         _ => steps.extend(limit.filter(|_| !steps.is_empty()).map(|most| Step::Delay { least: 0, most })),
     }
     steps.push(step);
@@ -106,11 +106,7 @@ pub fn steps(statement: &Statement, partner: &str, unit: Option<i64>) -> Result<
                     // The value that a call has returned is an event of its own.
                     (None, Some((called, _))) if constant.is_some() => {
                         if !matches!(steps.last(), Some(Step::Receive { operation, .. }) if operation == called) {
-                            push(
-                                &mut steps,
-                                Step::Receive { operation: called.clone(), is_reply: true, value: None, within: None },
-                                limit,
-                            );
+                            push(&mut steps, Step::receive(called.clone(), true), limit);
                         }
                     }
                     (None, _) if at >= implication.premise.len() => {

@@ -205,3 +205,83 @@ fn a_candidate_takes_as_long_as_the_process_that_it_calls() {
     folder.edit("payments/cps3.bpmn", "PT1M", "P1D");
     check().is(1, "does not send that in time");
 }
+
+const REPLY: &str = r#"<reply partnerLink="client" operation="capture_reverse" variable="reversed"/>"#;
+
+fn wait(minutes: u32) -> String {
+    format!("<wait><for>'PT{minutes}M'</for></wait>")
+}
+
+/// What is said of a service that takes `minutes` for each refund, if the broker has 30 for its `work`.
+fn under_alarm(work: &str, minutes: u32) -> String {
+    let (folder, wait) = (folder(), wait(minutes));
+    let alarm = r#"<onAlarm><for>'PT30M'</for><scope><throw faultName="r:late"/></scope></onAlarm>"#;
+    let scope = format!("<scope><eventHandlers>{alarm}</eventHandlers><sequence>{work}</sequence></scope>");
+    let again = format!(r#"<receive partnerLink="client" operation="capture_reverse"/>{wait}{REPLY}"#);
+    folder.edit("rental/broker.bpel", REFUND, &scope);
+    folder.edit("payments/cps2.bpel", REPLY, &format!("{wait}{REPLY}{again}"));
+    folder.run(&format!("{QUERY_1} payments/cps2.bpel")).out
+}
+
+#[test]
+fn the_answers_and_waits_in_a_scope_share_the_time_of_its_alarm() {
+    let (twice, pause) = (REFUND.repeat(2), wait(20));
+    for (work, minutes, said) in [
+        (twice.clone(), 14, "bpel: fits"),
+        (twice.clone(), 16, "within 30m together with the answer before`: it does not send that in time"),
+        (format!("{pause}{REFUND}"), 9, "bpel: fits"),
+        (format!("{pause}{REFUND}"), 11, "bpel: fails"),
+        (format!("{REFUND}{pause}"), 11, "bpel: fails"),
+        (format!("{REFUND}{pause}{pause}"), 11, "bpel: fits"),
+        (format!("{}{REFUND}", pause.replace("'PT20M'", "$pause")), 1, "bpel: unconfirmed"),
+        (format!("<flow>{twice}</flow>"), 14, "bpel: fits"),
+        (format!("<flow>{twice}</flow>"), 16, "bpel: unconfirmed"),
+        (format!("<flow>{twice}</flow>"), 31, "bpel: fails"),
+        (format!("<while><condition>$more</condition>{REFUND}</while>"), 0, "bpel: fits"),
+        (format!("<while><condition>$more</condition>{REFUND}</while>"), 14, "bpel: unconfirmed"),
+        (format!("<while><condition>$more</condition>{REFUND}</while>"), 16, "bpel: fails"),
+    ] {
+        let report = under_alarm(&work, minutes);
+        assert!(report.contains(said), "{work}, {minutes}: {report}");
+    }
+}
+
+#[test]
+fn an_alarm_starts_anew_with_its_scope_and_may_be_zero() {
+    for (length, said) in [("PT30M", "bpel: fits"), ("PT0S", "bpel: fails")] {
+        let (folder, wait) = (folder(), wait(20));
+        let alarm = format!("<onAlarm><for>'{length}'</for><scope><exit/></scope></onAlarm>");
+        let scope = format!("<scope><eventHandlers>{alarm}</eventHandlers>{REFUND}</scope>");
+        let again = format!(r#"<receive partnerLink="client" operation="capture_reverse"/>{wait}{REPLY}"#);
+        folder.edit("rental/broker.bpel", REFUND, &format!("<while><condition>$more</condition>{scope}</while>"));
+        folder.edit("payments/cps2.bpel", REPLY, &format!("{wait}{REPLY}{again}"));
+        folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is((length == "PT0S").into(), said);
+    }
+}
+
+#[test]
+fn the_time_to_take_a_one_way_message_counts_against_the_next_deadline() {
+    let operations = ["a", "b", "c"].map(|it| format!(r#"<operation name="{it}"><input message="x:m"/></operation>"#));
+    let wsdl = format!(
+        r#"<definitions targetNamespace="urn:x" xmlns:x="urn:x" xmlns="http://schemas.xmlsoap.org/wsdl/"><message name="m"/>
+<portType name="T">{}</portType></definitions>"#,
+        operations.concat() + &operations[0].replace(r#""a""#, r#""done""#)
+    );
+    let file = |body: String| {
+        format!(
+            r#"<process name="P" xmlns:x="urn:x" xmlns="http://docs.oasis-open.org/wsbpel/2.0/process/executable">
+<partnerLinks><partnerLink name="p"/></partnerLinks><sequence>{body}</sequence></process>"#
+        )
+    };
+    let to = |operation: &str| format!(r#"partnerLink="p" portType="x:T" operation="{operation}""#);
+    let ([a, b, c, done], folder) = (["a", "b", "c", "done"].map(to), Folder::new());
+    let service =
+        format!(r#"<receive {a} createInstance="yes"/>{}<receive {b}/><receive {c}/><invoke {done}/>"#, wait(60));
+    folder.write("p.wsdl", &wsdl).write("s.wsdl", &wsdl).write("s.bpel", file(service));
+    let pick =
+        format!("<pick><onMessage {done}><empty/></onMessage><onAlarm><for>'PT10M'</for><exit/></onAlarm></pick>");
+    for (pause, said) in [(49, "s.bpel: fails"), (51, "s.bpel: fits")] {
+        let process = format!("<invoke {a}/><invoke {b}/>{}<invoke {c}/>{pick}", wait(pause));
+        folder.write("p.bpel", file(process)).run("substitute p.bpel --partner p s.bpel").is((pause < 50).into(), said);
+    }
+}
