@@ -180,7 +180,7 @@ impl Deriver<'_> {
         for (from, to) in all {
             let (name, source, target) = (quoted(&self.events[&assign][0]), quoted(from), quoted(to));
             let text = format!(
-                "when {name}(case = ?case) at ?t\n  and last {source}(case = ?case, value = ?value) before ?t\n  then {target}(case = ?case, value = ?value) since ?t\n  or last {target}(case = ?case, value = ?got) until ?t and ?got = ?value"
+                "when {name}(case = ?case) at ?t\n  and last {source}(case = ?case, value = ?value) before ?t\n  then {target}(case = ?case, value = ?value) at ?t\n  or last {target}(case = ?case, value = ?got) until ?t and ?got = ?value"
             );
             self.add(
                 ("copy", assign),

@@ -1,6 +1,6 @@
 use super::samples;
 
-const RENTAL: &str = "rc.UIS.rent request.card=c1 as.Prepare payment.card=c1 charge.card=c1 refund.card=c1
+const RENTAL: &str = "rc.UIS.rent request.card=c1 payment.card=c1 charge.card=c1 refund.card=c1 as.Prepare
     ic.CMS.authenticate ic.CIS.findAvailable ir.CIS.findAvailable ir.CMS.authenticate known.known=true
     ic.CPS.authorise ir.CPS.authorise ic.CPS.capture ir.CPS.capture as.ChooseTheCar ic.CIS.book re.UIS.rent rc.CSS.depart";
 
@@ -18,12 +18,15 @@ fn the_derived_properties_pass_a_true_log_and_fail_a_false_one() {
     folder.run("export rental/broker.bpel -o broker.bpmnq").is(0, "");
     let check = |events: &str| folder.write("log.csv", log(events)).run("log check log.csv -r broker.bpmnq");
     check(RENTAL).is(0, "");
-    check(&RENTAL.replace("as.Prepare payment.card=c1", "payment.card=c1 as.Prepare")).is(0, "");
+    let at_once =
+        log(&RENTAL.replace("refund.card=c1 as.Prepare", "as.Prepare refund.card=c1")).replace(":05:", ":04:");
+    folder.write("log.csv", at_once).run("log check log.csv -r broker.bpmnq").is(0, "");
     for (old, new, rule) in [
         ("ir.CPS.capture ", "", "answered-Capture"),
         ("ic.CPS.authorise ir.CPS.authorise", "", "before-Capture"),
         ("charge.card=c1", "charge.card=c2", "copy-Prepare"),
-        ("as.Prepare payment.card=c1", "payment.card=c1 payment.card=c2 as.Prepare", "copy-Prepare"),
+        ("payment.card=c1", "payment.card=c1 payment.card=c2", "copy-Prepare"),
+        ("refund.card=c1 as.Prepare", "refund.card=c2 as.Prepare refund.card=c1", "copy-Prepare"),
         ("re.UIS.rent", "", "answered-Confirm"),
     ] {
         let ran = check(&RENTAL.replace(old, new));
