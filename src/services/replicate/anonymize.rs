@@ -4,6 +4,8 @@ use crate::model::Label;
 use crate::read::tree::{Grammar, Tree};
 use crate::read::{Escaped, Limits, WrittenTime};
 use aho_corasick::{AhoCorasick, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
 use bumpalo::Bump;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use regex::Regex;
@@ -55,6 +57,20 @@ fn spellings(value: &str) -> [String; 8] {
     ]
 }
 
+/// Engines keep files and bytes in Base64.
+fn decoded(text: &str) -> Option<String> {
+    String::from_utf8(STANDARD.decode(text.replace(['\r', '\n'], "").trim()).ok()?).ok().filter(|it| !it.is_empty())
+}
+
+fn ends_in(name: &str, words: &[&str]) -> bool {
+    let name = name.to_ascii_lowercase();
+    words.iter().any(|word| name.ends_with(word))
+}
+
+fn is_value_of_pair(name: &str) -> bool {
+    ends_in(name, &["value", "values", "val", "text", "content", "data"])
+}
+
 impl Pseudonyms {
     pub fn new(fields: &[String]) -> Self {
         let fields = fields.iter().map(|field| (field.clone(), Label::new(field).key().to_owned(), false));
@@ -66,6 +82,12 @@ impl Pseudonyms {
         let own = Label::new(name.rsplit(':').next().unwrap_or(name));
         let place = self.fields.iter().position(|field| field.1 == own.key());
         place.inspect(|&place| self.fields[place].2 = true).or(outer)
+    }
+
+    /// The chosen field that one of these `members` names, as in `{"name": "iban", "value": …}`.
+    fn field_of_pair<'m>(&mut self, members: impl Iterator<Item = (&'m str, &'m str)>) -> Option<usize> {
+        let mut names = members.filter(|(key, _)| ends_in(key, &["name", "key", "field", "type", "id"]));
+        names.find_map(|(_, name)| self.field(name, None))
     }
 
     /// On the first visit it takes note of the value. On the second it gives what stands in its place.
@@ -122,12 +144,13 @@ impl Pseudonyms {
             Value::Null => {}
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item, field)),
             Value::Object(members) => {
+                let of_pair = self.field_of_pair(members.iter().filter_map(|(key, it)| Some((&**key, it.as_str()?))));
                 for (name, mut inner) in std::mem::take(members) {
                     // In a chosen field, a key with a number in it is data, as in a map of accounts.
                     let is_data =
                         field.is_some() && name.bytes().filter(u8::is_ascii_digit).count() >= SHORTEST_DISTINCT;
                     let key = if is_data { self.text(&name, field) } else { self.replaced(&name, false) };
-                    let field = self.field(&name, field);
+                    let field = self.field(&name, of_pair.filter(|_| is_value_of_pair(&name)).or(field));
                     self.json(&mut inner, field);
                     members.insert(key, inner);
                 }
@@ -160,6 +183,12 @@ impl Pseudonyms {
 
     /// An engine keeps an object as JSON or XML in a string.
     fn serialized(&mut self, text: &str, field: Option<usize>) -> String {
+        if let Some(decoded) = decoded(text).filter(|_| field.is_none()) {
+            let replaced = self.serialized(&decoded, None);
+            if replaced != decoded {
+                return STANDARD.encode(replaced);
+            }
+        }
         let rewritten = self.rewritten(text, field, true);
         if self.finder.is_none() {
             if rewritten.is_none() {
@@ -176,11 +205,14 @@ impl Pseudonyms {
                 self.text(text, field)
             };
         };
+        if field.is_some() {
+            return rewritten;
+        }
         // Writing it anew may round numbers and move text, so that is done only if it replaces more.
         let in_place = self.replaced(text, true);
         // A comment or a doubled key has not been read, and may hold a value.
         let is_all_read = !text.contains("<!--") && in_place.matches(':').count() == rewritten.matches(':').count();
-        let is_same = field.is_none() && self.rewritten(&in_place, None, false).as_ref() == Some(&rewritten);
+        let is_same = self.rewritten(&in_place, None, false).as_ref() == Some(&rewritten);
         if is_same && (is_all_read || in_place == text) { in_place } else { rewritten }
     }
 
@@ -221,14 +253,18 @@ impl Pseudonyms {
 
     pub(super) fn xml<'a>(&mut self, tree: &Tree<'a>, field: Option<usize>, arena: &'a Bump) -> Tree<'a> {
         let (field, attributes) = (self.field(tree.name, field), arena.alloc_slice_copy(tree.attributes));
+        let members = tree.attributes.iter().copied().chain(tree.children.iter().map(|it| (it.name, it.text.trim())));
+        let of_pair = self.field_of_pair(members);
+        let field_of = |name: &str| of_pair.filter(|_| is_value_of_pair(name)).or(field);
         for (name, value) in attributes.iter_mut().filter(|(name, _)| super::is_data(name)) {
-            let field = self.field(name, field);
+            let field = self.field(name, field_of(name));
             *value = arena.alloc_str(&self.serialized(value, field));
         }
         let mut replaced = *tree;
-        (replaced.attributes, replaced.text) = (attributes, arena.alloc_str(&self.serialized(tree.text, field)));
+        (replaced.attributes, replaced.text) =
+            (attributes, arena.alloc_str(&self.serialized(tree.text, of_pair.or(field))));
         replaced.children =
-            arena.alloc_slice_fill_iter(tree.children.iter().map(|child| self.xml(child, field, arena)));
+            arena.alloc_slice_fill_iter(tree.children.iter().map(|child| self.xml(child, field_of(child.name), arena)));
         replaced
     }
 

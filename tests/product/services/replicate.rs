@@ -319,3 +319,27 @@ fn an_exchange_that_the_log_lacks_is_missed_within_a_scope_or_flow_too() {
         folder.run(TABLE_2).is(2, "no end before this for the <invoke>");
     }
 }
+
+#[test]
+fn a_chosen_value_survives_in_no_pair_of_name_and_value_and_no_base64() {
+    let changes = [
+        ("holder", json!("Erna Berg")),
+        ("a", json!([{"name": "IBAN", "value": "NL11"}, {"name": "bic", "value": "kept1"}])),
+        (
+            "b",
+            json!(
+                r#"<p><param name="iban">NL22</param><param key="iban" value="NL33"/><param name="bic">kept2</param></p>"#
+            ),
+        ),
+        ("c", json!("<entry><value>NL44</value><key>iban</key><note>kept3</note></entry>")),
+        // `Dear Erna Berg`, and `{"iban":"NL55"}`
+        ("d", json!("RGVhciBFcm5hIEJlcmc=")),
+        ("e", json!("eyJpYmFuIjoiTkw1NSJ9")),
+    ];
+    let changes = changes.map(|(name, value)| (name, value, name, ""));
+    let [plain, anonymous] = ["", " --anonymize iban,holder"].map(|flags| with_changes(&changes, flags).to_string());
+    for secret in ["NL11", "NL22", "NL33", "NL44", "IEJlcmc", "Tkw1NS"] {
+        assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
+    }
+    assert_eq!(anonymous.matches("kept").count(), plain.matches("kept").count(), "{anonymous}");
+}
