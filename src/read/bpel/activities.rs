@@ -93,7 +93,6 @@ impl<'t> Translator<'t> {
             "while" | "repeatUntil" | "forEach" => self.repeating(|own| own.repetition(way, tree)),
             "pick" => self.pick(way, tree),
             "scope" => self.scope(way, tree, |own, way| own.contents(way, tree)),
-            "invoke" if tree.children.is_empty() => Ok(after(self.exchange(way, tree))),
             "invoke" => self.scope(way, tree, |own, way| Ok(after(own.exchange(way, tree)))),
             "compensate" | "compensateScope" => self.compensate(way, tree),
             _ => Ok(self.basic(way, tree)),

@@ -17,6 +17,10 @@ const MOST_DECLARED: usize = 5_000;
 /// A port that is noted twice does no harm, so only the last ones are compared.
 const RECENT_PORTS: usize = 32;
 
+/// The tags of a list of declarations, and of its items.
+const VARIABLES: [&str; 2] = ["variables", "variable"];
+const PARTNER_LINKS: [&str; 2] = ["partnerLinks", "partnerLink"];
+
 pub fn partner_of<'t>(activity: &'t Tree) -> &'t str {
     activity.value(Key::PartnerLink).or_else(|| activity.get("partner")).unwrap_or_default()
 }
@@ -57,14 +61,18 @@ fn role_in<'t>(link: &Tree<'t>, is_own: bool) -> Option<Role<'t>> {
     Some([link.value(Key::PartnerLinkType)?, link.value(if is_own { Key::MyRole } else { Key::PartnerRole })?])
 }
 
+/// What `scope` declares under this name in such a list.
+#[inline(always)]
+fn declared_in<'t>(scope: &'t Tree<'t>, [list, item]: [&str; 2], name: &str) -> Option<&'t Tree<'t>> {
+    let is_it = |it: &&Tree| it.value(Key::Name) == Some(name) && it.name == item;
+    scope.children.iter().filter(|it| it.name == list).find_map(|list| list.children.iter().find(is_it))
+}
+
 /// `around` is the process, and the scopes down to the activity.
 fn link_of<'t>(partner: &str, around: &[&'t Tree<'t>]) -> Option<&'t Tree<'t>> {
-    let declared = |scope: &&'t Tree<'t>| {
-        let mut lists = scope.children.iter().filter(|list| matches!(list.name, "partnerLinks" | "partners"));
-        let is_it = |it: &&Tree| it.value(Key::Name) == Some(partner) && matches!(it.name, "partnerLink" | "partner");
-        lists.find_map(|list| list.children.iter().find(is_it))
-    };
-    around.iter().rev().filter(|outer| is_scope(outer)).find_map(declared)
+    around.iter().rev().filter(|outer| is_scope(outer)).find_map(|scope| {
+        declared_in(scope, PARTNER_LINKS, partner).or_else(|| declared_in(scope, ["partners", "partner"], partner))
+    })
 }
 
 /// By the WSDL, or else as the activity says.
@@ -117,7 +125,7 @@ impl<'t> Translator<'t> {
             let offers = &mut self.partner_link(link.value(Key::Name).unwrap_or_default()).offers;
             role_in(link, true).into_iter().for_each(|[owner, role]| note_port(offers, owner, Some(role), None));
         }
-        for (list, item) in [("variables", "variable"), ("partnerLinks", "partnerLink")] {
+        for [list, item] in [VARIABLES, PARTNER_LINKS] {
             let mut named: SmallVec<_, 8> = scope.listed(list, item).map(|it| (it.value(Key::Name), it)).collect();
             named.sort_by_key(|(name, _)| name.map(|name| (name.len(), name)));
             for [_, (_, twice)] in named.array_windows().filter(|[one, other]| one.0 == other.0) {
@@ -134,11 +142,7 @@ impl<'t> Translator<'t> {
             "onEvent" if outer.value(Key::Variable) == Some(variable) => Some(outer),
             "onEvent" => outer.listed("fromParts", "fromPart").find(|part| part.get("toVariable") == Some(variable)),
             "forEach" if outer.get("counterName") == Some(variable) => Some(outer),
-            _ if is_scope(outer) => {
-                let is_it = |it: &&Tree| it.value(Key::Name) == Some(variable) && it.name == "variable";
-                let mut lists = outer.children.iter().filter(|list| list.name == "variables");
-                lists.find_map(|list| list.children.iter().find(is_it))
-            }
+            _ if is_scope(outer) => declared_in(outer, VARIABLES, variable),
             _ => None,
         })
     }
@@ -158,15 +162,16 @@ impl<'t> Translator<'t> {
     }
 
     /// Its operation, if the WSDL has that.
-    #[inline(never)]
     fn check_against_wsdl(&mut self, tree: &'t Tree<'t>, port_type: &str) -> Option<&'t Operation> {
-        let (name, own) = (tree.value(Key::Operation).unwrap_or_default(), local(port_type));
-        if let Some(written) = tree.value(Key::PortType).filter(|written| local(written) != own) {
-            let message =
-                format!("the partner link {} has the port type {own}, not {}", partner_of(tree), local(written));
+        let is_other = |&written: &&str| written != port_type && local(written) != local(port_type);
+        if let Some(written) = tree.value(Key::PortType).filter(is_other) {
+            let [own, written] = [port_type, written].map(local);
+            let message = format!("the partner link {} has the port type {own}, not {written}", partner_of(tree));
             self.report(MISDECLARED, tree, message, "correct portType, or leave it out");
         }
-        let operation = self.wsdl.operations(port_type)?.iter().find(|operation| operation.name == name);
+        let operations = self.wsdl.operations(port_type)?;
+        let (name, own) = (tree.value(Key::Operation).unwrap_or_default(), local(port_type));
+        let operation = operations.iter().find(|operation| operation.name == name);
         let is_two_way = tree.name == "reply" || takes_reply(tree);
         let message = match operation {
             None => format!("the port type {own} has no operation {name}"),
@@ -207,8 +212,7 @@ impl<'t> Translator<'t> {
             );
         }
         self.check_variables(tree);
-        let in_wsdl = port_type.filter(|_| port_type != written || !self.wsdl.port_types.is_empty());
-        let declared = in_wsdl.and_then(|port_type| Some((port_type, self.check_against_wsdl(tree, port_type)?)));
+        let declared = port_type.and_then(|port_type| Some((port_type, self.check_against_wsdl(tree, port_type)?)));
         let fault = tree.value(Key::FaultName).map(local);
         let kind = match tree.name {
             "invoke" if takes_reply(tree) || declared.is_some_and(|it| it.1.output.is_some()) => ExchangeKind::Request,

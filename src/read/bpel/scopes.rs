@@ -75,6 +75,10 @@ impl<'t> Translator<'t> {
         scope: &'t Tree<'t>,
         inside: impl FnOnce(&mut Self, Option<Way<'t>>) -> Onward<'t>,
     ) -> Onward<'t> {
+        // Most invokes have nothing in them.
+        if scope.name == "invoke" && scope.children.is_empty() {
+            return inside(self, way);
+        }
         self.declare(scope)?;
         let (catches, cleans_up) = (self.catches_of(scope), needs_cleaning_up(scope));
         let frame = Frame { catches, cleans_up, exits: self.exits_on_standard_fault(), ..Frame::default() };

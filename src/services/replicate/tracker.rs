@@ -62,6 +62,8 @@ struct Tracker<'t> {
     receiving: Option<(Place<'t>, usize, &'t Record)>,
     /// A call that has ended in a fault whose data comes with the handler's variable.
     faulted: Option<usize>,
+    /// The elements before which the log has no gap.
+    reached: FxHashSet<Position>,
     /// For each activity, the place in the log where it last completed.
     completed: FxHashMap<&'t str, usize>,
     /// The elements that the log has had an event of.
@@ -276,8 +278,8 @@ impl<'t> Tracker<'t> {
     }
 
     /// The messages without which the process cannot have come to `place` must be in the log.
-    fn check_for_gaps(&self, record: &Record, place: &Place<'t>) -> Result<()> {
-        for [outer, inner] in place.array_windows() {
+    fn check_for_gaps(&mut self, record: &Record, place: &Place<'t>) -> Result<()> {
+        for [outer, inner] in place.array_windows().filter(|[_, inner]| self.reached.insert(inner.position())) {
             let earlier = &outer.children[..outer.children.partition_point(|it| it.position() < inner.position())];
             let needed = match (outer.name, inner.name) {
                 (_, "onMessage" | "onEvent") => Some(vec![*inner]),
@@ -359,9 +361,9 @@ impl<'t> Conversation<'t> {
             records.reverse();
         }
         let conversation = Self { process, wsdl, arena, case: case.to_owned(), calls: Vec::new() };
-        let (values, running, receiving, faulted, completed, seen) = Default::default();
+        let (values, running, receiving, faulted, reached, completed, seen) = Default::default();
         let mut tracker =
-            Tracker { conversation, limits, values, now: 0, running, receiving, faulted, completed, seen };
+            Tracker { conversation, limits, values, now: 0, running, receiving, faulted, reached, completed, seen };
         for (now, (_, record)) in (1..).zip(records) {
             tracker.now = now;
             tracker.take(record)?;

@@ -126,6 +126,11 @@ fn faults_in_a_file_are_named_with_their_place() {
     folder.write("p.bpel", process("p", flow)).run("check p.bpel -e sound").is(2, "p.bpel:2:14");
     let many = format!("<variables>{}</variables><empty/>", "<variable/>".repeat(5_001));
     folder.write("p.bpel", process("p", &many)).run("check p.bpel -e sound").is(2, "the limit of 5000");
+    let prefixes: String = (0..4_096).map(|at| format!(r#" xmlns:p{at}="urn:x""#)).collect();
+    folder
+        .write("p.bpel", process("p", &format!("<empty{prefixes}/>")))
+        .run("check p.bpel -e sound")
+        .is(2, "4096 prefixes");
     folder.edit("rental/cars.bpel", r#"operation="book""#, r#"operation="reserve""#);
     folder.run("check rental/cars.bpel -e well-formed").is(1, "the port type Cars has no operation reserve");
 }
