@@ -3,8 +3,9 @@
 //! The candidate's work takes no time. Time passes only while it can do nothing, and a timer that is
 //! due goes before all else. A path fits if some way of making the candidate's choices gets through it.
 
+use super::Fit;
 use super::roles::{Role, Roles};
-use super::{ENDLESS, Fit, Step};
+use super::step::{ENDLESS, Step, delays};
 use crate::behaviour::{Act, Budget, Marking, Net, PlaceId, StepId, compile};
 use crate::model::{GatewayKind, Kind, Model, NodeId, Passes, length_in_words};
 use rustc_hash::FxHashSet;
@@ -54,25 +55,18 @@ struct Trial {
 }
 
 impl Trial {
-    fn length(self, least: i64, most: i64) -> i64 {
-        if self.is_slow { most } else { least }
+    fn length(self, steps: &[Step]) -> i64 {
+        delays(steps)[usize::from(self.is_slow)]
     }
 
-    /// How long the candidate has for the first answer in `steps`.
-    fn limit(self, state: &State, steps: &[Step]) -> Option<i64> {
-        let mut delays = 0_i64;
-        let within = steps.iter().find_map(|step| match step {
-            Step::Receive { within, .. } => Some(within),
-            Step::Send(_) => None,
-            &Step::Delay { least, most } => {
-                delays = delays.saturating_add(self.length(least, most));
-                None
-            }
-        })?;
-        let left = within.iter().filter(|it| it.is_certain || self.is_strict).map(|deadline| {
-            state.waits.iter().rev().take(deadline.earlier).fold(deadline.length, |left, wait| left - wait)
-        });
-        left.min().map(|left| left.saturating_add(delays))
+    /// The times that the candidate has for the first answer in `steps`, each with how many earlier answers share it.
+    fn limits(self, steps: &[Step]) -> Vec<(i64, usize)> {
+        let delay = self.length(steps.split(Step::is_answer).next().unwrap_or_default());
+        let answers = steps.iter().filter(|it| it.is_answer()).enumerate();
+        let all = answers.flat_map(|(place, step)| step.deadlines().iter().map(move |it| (place, it)));
+        all.filter(|(_, it)| it.is_certain || self.is_strict)
+            .filter_map(|(place, it)| Some((it.length.saturating_add(delay), it.earlier.checked_sub(place)?)))
+            .collect()
     }
 }
 
@@ -206,7 +200,11 @@ impl<'a> Simulator<'a> {
 
     /// The states after the first of the `steps`, and those that did not get there.
     fn after(&mut self, mut states: Vec<State>, steps: &[Step], trial: Trial) -> Option<[Vec<State>; 2]> {
-        let limit = |state: &State| trial.limit(state, steps);
+        let limits = trial.limits(steps);
+        let limit = |state: &State| {
+            let left = |&(length, earlier): &(i64, usize)| length - state.waits.iter().rev().take(earlier).sum::<i64>();
+            limits.iter().map(left).min()
+        };
         let [mut goals, others] = match &steps[0] {
             Step::Send(operation) => {
                 // The message may start a new instance.
@@ -239,9 +237,14 @@ impl<'a> Simulator<'a> {
                 }
                 [goals, others]
             }
-            &Step::Delay { least, most } => {
+            Step::Silence(operation) => {
+                let call = Step::receive(operation.clone(), false);
+                states.retain(|state| self.awaited(state, &call).is_none());
+                [states, Vec::new()]
+            }
+            Step::Delay { .. } => {
                 // A candidate that was late to take a message has used some of it already.
-                let length = trial.length(least, most);
+                let length = trial.length(&steps[..1]);
                 let [mut goals, others] =
                     self.explore(states, |_| Some(length), |_, state, is_idle| is_idle && state.waited >= length)?;
                 goals.iter_mut().for_each(|state| state.waited -= length);
@@ -252,7 +255,7 @@ impl<'a> Simulator<'a> {
         Some([goals, others])
     }
 
-    fn cause(&self, step: &Step, states: &[State]) -> String {
+    fn cause(&self, (step, is_timed): (&Step, bool), states: &[State]) -> String {
         let wrong = states.iter().find_map(|state| Some(state.outbox[self.awaited(state, step)?.0]));
         let what = match (step, wrong.map(|node| self.roles.of(node))) {
             (_, Some(Role::Sends(sent))) => match &sent.fault {
@@ -261,7 +264,7 @@ impl<'a> Simulator<'a> {
             },
             (Step::Send(_), _) => "it does not take that".to_owned(),
             (Step::Delay { .. }, _) => "it never comes to rest".to_owned(),
-            _ if !step.deadlines().is_empty() => "it does not send that in time".to_owned(),
+            _ if is_timed => "it does not send that in time".to_owned(),
             _ => "it does not send that".to_owned(),
         };
         let fired = states.iter().find_map(|state| state.last_timer);
@@ -284,6 +287,7 @@ impl<'a> Simulator<'a> {
             for (at, step) in path.iter().enumerate() {
                 match self.after(states, &path[at..], trial) {
                     Some([goals, _]) if !goals.is_empty() => states = goals,
+                    Some(_) if matches!(step, Step::Silence(_)) => break,
                     Some(_) if trial.is_slow && is_endless => {
                         self.doubt = Some("fails if the process waits for long enough, and its wait is not fixed");
                         break;
@@ -297,7 +301,8 @@ impl<'a> Simulator<'a> {
                         break;
                     }
                     Some([_, others]) => {
-                        return Fit::Fails(format!("path {number} fails at `{step}`: {}", self.cause(step, &others)));
+                        let cause = self.cause((step, !trial.limits(&path[at..]).is_empty()), &others);
+                        return Fit::Fails(format!("path {number} fails at `{step}`: {cause}"));
                     }
                     None => {
                         return Fit::Unconfirmed(format!(

@@ -1,74 +1,22 @@
 //! A query for a service that can take a partner's place, and whether a candidate matches it.
 
 mod behaviour;
-mod deadlines;
 mod paths;
 mod requirement;
 mod roles;
 mod signature;
+mod step;
+mod timing;
 
 use crate::behaviour::Budget;
 use crate::language::{Name, Selector, Statement};
-use crate::model::{LabelPattern, Model, Project, length_in_words};
+use crate::model::{LabelPattern, Model, Project};
 use crate::read::wsdl::Wsdl;
-use deadlines::Deadline;
 pub use signature::Message;
 use signature::Signature;
 use std::borrow::Cow;
-use std::collections::BTreeSet;
-use std::fmt;
 use std::sync::Arc;
-
-/// The most of a delay whose length is computed.
-const ENDLESS: i64 = i64::MAX;
-
-/// As the process sees it. Times are in microseconds.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Step {
-    Send(Box<str>),
-    /// The reply to an operation of the service, or its call of one of the process's own.
-    Receive {
-        operation: Box<str>,
-        is_reply: bool,
-        value: Option<String>,
-        within: Vec<Deadline>,
-    },
-    Delay {
-        least: i64,
-        most: i64,
-    },
-}
-
-impl Step {
-    fn receive(operation: Box<str>, is_reply: bool) -> Self {
-        Self::Receive { operation, is_reply, value: None, within: Vec::new() }
-    }
-
-    fn deadlines(&self) -> &[Deadline] {
-        if let Self::Receive { within, .. } = self { within } else { &[] }
-    }
-}
-
-impl fmt::Display for Step {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Send(operation) => write!(f, "send {operation}"),
-            Self::Receive { operation, is_reply, value, within } => {
-                write!(f, "receive {operation}{}", if *is_reply { "_response" } else { "" })?;
-                value.iter().try_for_each(|value| write!(f, " \"{value}\""))?;
-                let mut deadlines: Vec<_> = within.iter().map(|it| (!it.is_certain, format!(" {it}"))).collect();
-                deadlines.sort_by_key(|it| it.0);
-                deadlines.dedup();
-                f.write_str(&Vec::from_iter(deadlines.into_iter().map(|it| it.1)).join(" and"))
-            }
-            Self::Delay { least: 0, most: ENDLESS } => write!(f, "after any time"),
-            Self::Delay { least, most: ENDLESS } => write!(f, "after at least {}", length_in_words(*least)),
-            Self::Delay { least, most } if least == most => write!(f, "after {}", length_in_words(*most)),
-            Self::Delay { least: 0, most } => write!(f, "after up to {}", length_in_words(*most)),
-            Self::Delay { least, most } => write!(f, "after {} to {}", length_in_words(*least), length_in_words(*most)),
-        }
-    }
-}
+pub use step::Step;
 
 pub struct Path {
     pub steps: Vec<Step>,
@@ -129,11 +77,13 @@ impl Query {
     /// Adds the path of a statement, if that is about the partner. A bare number counts `unit`s.
     pub fn require(&mut self, rule: &str, statement: &Statement, unit: Option<i64>) -> Result<bool, String> {
         let steps = requirement::steps(statement, &self.partner, unit)?;
-        let Some(first) = steps.first() else { return Ok(false) };
+        if steps.is_empty() {
+            return Ok(false);
+        }
         let mut called = None;
         for step in &steps {
             let (operation, is_callback) = match step {
-                Step::Delay { .. } => continue,
+                Step::Delay { .. } | Step::Silence(_) => continue,
                 Step::Send(operation) => (*called.insert(operation), false),
                 Step::Receive { operation, is_reply: true, .. } if called.is_some_and(|it| it != operation) => {
                     return Err(format!(
@@ -147,17 +97,9 @@ impl Query {
                 return Err(format!("the process never {verb} {operation} of {}", self.partner));
             }
         }
-        // It begins in each state that the process can have brought the service to.
-        let is_first = |step: &Step| match (step, first) {
-            (Step::Receive { operation, .. }, Step::Receive { operation: wanted, .. }) => operation == wanted,
-            _ => step == first,
-        };
-        let own = self.paths.iter().filter(|path| path.requirement.is_none()).map(|path| &path.steps);
-        let leads = own.flat_map(|all| (0..all.len()).filter(|&at| is_first(&all[at])).map(|at| &all[..at]));
-        let mut leads = BTreeSet::from_iter(leads);
-        leads.extend(leads.is_empty().then_some(&[][..]));
-        let path = |lead: &[Step]| Path { steps: [lead, &steps].concat(), requirement: Some(rule.to_owned()) };
-        self.paths.extend(Vec::from_iter(leads.into_iter().map(path)));
+        let own = self.paths.iter().filter(|path| path.requirement.is_none()).map(|path| &path.steps[..]);
+        let placed = requirement::placed(&steps, own)?;
+        self.paths.extend(placed.into_iter().map(|steps| Path { steps, requirement: Some(rule.to_owned()) }));
         Ok(true)
     }
 

@@ -1,10 +1,11 @@
 //! A requirement that a log has broken, as a path.
 
-use super::{Deadline, Step};
+use super::step::{Deadline, Step, delays};
 use crate::language::calculus::{Happens, Implication, Limit, Literal, VariableId};
 use crate::language::data::{Duration, Relation, Value};
 use crate::language::{Form, Order, Statement};
 use crate::read::SECOND;
+use std::collections::{BTreeMap, BTreeSet};
 
 const FORMS: &str = "write it as `leads-to`, or as `when … then …` with each event after the one before, and in the conclusion only events with at most one value each";
 
@@ -130,4 +131,53 @@ pub fn steps(statement: &Statement, partner: &str, unit: Option<i64>) -> Result<
 /// How long after an earlier event it comes at the latest.
 fn bound(literal: &Literal) -> Option<i64> {
     literal.window.iter().filter_map(|(_, point)| point.offset).max().filter(|&length| length > 0)
+}
+
+fn is_same_message(one: &Step, other: &Step) -> bool {
+    match (one, other) {
+        (Step::Receive { operation, .. }, Step::Receive { operation: wanted, .. }) => operation == wanted,
+        _ => one == other,
+    }
+}
+
+/// The `required` steps, with what the process does between them on its `own` path. None if that lacks one of them.
+fn woven(required: &[Step], mut own: &[Step]) -> Option<Result<Vec<Step>, String>> {
+    let mut path = Vec::new();
+    for stretch in required.split_inclusive(Step::is_message) {
+        let Some((message, pause)) = stretch.split_last().filter(|it| it.0.is_message()) else { break };
+        let at = own.iter().position(|it| is_same_message(it, message))?;
+        // A time that the requirement gives stands for the process's own.
+        let between = own[..at].iter().filter(|it| it.is_message() || pause.is_empty());
+        let (earlier, waits) = (between.clone().filter(|it| it.is_answer()).count(), delays(between.clone()));
+        let mut message = message.clone();
+        if let Step::Receive { within, operation, .. } = &mut message {
+            if within.iter().any(|it| it.length < waits[0]) {
+                return Some(Err(format!(
+                    "no service can meet it, as the process itself waits longer before {operation}"
+                )));
+            }
+            *within = Deadline::tightest(within.iter().flat_map(|it| it.shared(earlier, waits)).collect());
+        }
+        path.extend(between.chain(pause).cloned().chain([message]));
+        own = &own[at + 1..];
+    }
+    Some(Ok(path))
+}
+
+/// A path for each place at which the process's `own` paths come to the first of the `required` steps.
+pub fn placed<'p>(required: &[Step], own: impl Iterator<Item = &'p [Step]>) -> Result<BTreeSet<Vec<Step>>, String> {
+    let mut by_lead: BTreeMap<&[Step], BTreeSet<_>> = BTreeMap::new();
+    for path in own {
+        for at in (0..path.len()).filter(|&at| is_same_message(&path[at], &required[0])) {
+            by_lead.entry(&path[..at]).or_default().extend(woven(required, &path[at..]).transpose()?);
+        }
+    }
+    if by_lead.is_empty() {
+        by_lead.insert(&[], BTreeSet::new());
+    }
+    let paths = by_lead.into_iter().flat_map(|(lead, mut rests)| {
+        rests.extend(rests.is_empty().then(|| required.to_vec()));
+        rests.into_iter().map(move |rest| [lead, &rest].concat())
+    });
+    Ok(paths.collect())
 }

@@ -5,6 +5,7 @@ mod calculus;
 mod interpreter;
 mod replicate;
 mod substitute;
+mod timing;
 
 use crate::support::Folder;
 

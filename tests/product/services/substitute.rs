@@ -258,30 +258,3 @@ fn an_alarm_starts_anew_with_its_scope_and_may_be_zero() {
         folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is((length == "PT0S").into(), said);
     }
 }
-
-#[test]
-fn the_time_to_take_a_one_way_message_counts_against_the_next_deadline() {
-    let operations = ["a", "b", "c"].map(|it| format!(r#"<operation name="{it}"><input message="x:m"/></operation>"#));
-    let wsdl = format!(
-        r#"<definitions targetNamespace="urn:x" xmlns:x="urn:x" xmlns="http://schemas.xmlsoap.org/wsdl/"><message name="m"/>
-<portType name="T">{}</portType></definitions>"#,
-        operations.concat() + &operations[0].replace(r#""a""#, r#""done""#)
-    );
-    let file = |body: String| {
-        format!(
-            r#"<process name="P" xmlns:x="urn:x" xmlns="http://docs.oasis-open.org/wsbpel/2.0/process/executable">
-<partnerLinks><partnerLink name="p"/></partnerLinks><sequence>{body}</sequence></process>"#
-        )
-    };
-    let to = |operation: &str| format!(r#"partnerLink="p" portType="x:T" operation="{operation}""#);
-    let ([a, b, c, done], folder) = (["a", "b", "c", "done"].map(to), Folder::new());
-    let service =
-        format!(r#"<receive {a} createInstance="yes"/>{}<receive {b}/><receive {c}/><invoke {done}/>"#, wait(60));
-    folder.write("p.wsdl", &wsdl).write("s.wsdl", &wsdl).write("s.bpel", file(service));
-    let pick =
-        format!("<pick><onMessage {done}><empty/></onMessage><onAlarm><for>'PT10M'</for><exit/></onAlarm></pick>");
-    for (pause, said) in [(49, "s.bpel: fails"), (51, "s.bpel: fits")] {
-        let process = format!("<invoke {a}/><invoke {b}/>{}<invoke {c}/>{pick}", wait(pause));
-        folder.write("p.bpel", file(process)).run("substitute p.bpel --partner p s.bpel").is((pause < 50).into(), said);
-    }
-}
