@@ -180,7 +180,7 @@ impl Deriver<'_> {
         for (from, to) in all {
             let (name, source, target) = (quoted(&self.events[&assign][0]), quoted(from), quoted(to));
             let text = format!(
-                "when {name}(case = ?case) at ?t\n  and last {source}(case = ?case, value = ?value) before ?t\n  then {target}(case = ?case, value = ?value) at ?t\n  or last {target}(case = ?case, value = ?got) until ?t and ?got = ?value"
+                "when {name}(case = ?case) at ?t\n  and last {source}(case = ?case, value = ?value) before ?t\n  then last {target}(case = ?case, value = ?got) before ?t and ?got = ?value"
             );
             self.add(
                 ("copy", assign),
@@ -266,7 +266,7 @@ fn condition(model: &Model, flow: FlowId) -> Option<String> {
     let value =
         bpel::constant(&found[5]).map(|value| if value == &found[5] { value.to_owned() } else { quoted(value) })?;
     let relation = if is_default { opposite } else { relation };
-    Some(format!("last {}(value = ?value) until ?t and ?value {relation} {value}", quoted(&place.join("."))))
+    Some(format!("last {}(value = ?value) before ?t and ?value {relation} {value}", quoted(&place.join("."))))
 }
 
 /// The rule file, and the number of properties that could not be proved.

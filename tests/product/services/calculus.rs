@@ -18,9 +18,10 @@ fn the_derived_properties_pass_a_true_log_and_fail_a_false_one() {
     folder.run("export rental/broker.bpel -o broker.bpmnq").is(0, "");
     let check = |events: &str| folder.write("log.csv", log(events)).run("log check log.csv -r broker.bpmnq");
     check(RENTAL).is(0, "");
-    let at_once =
-        log(&RENTAL.replace("refund.card=c1 as.Prepare", "as.Prepare refund.card=c1")).replace(":05:", ":04:");
-    folder.write("log.csv", at_once).run("log check log.csv -r broker.bpmnq").is(0, "");
+    let at_once = regex::Regex::new(r"10:\d\d").unwrap();
+    let at_once = |events: &str| at_once.replace_all(&log(events), "10:00").into_owned();
+    let overwritten = RENTAL.replace("as.Prepare", "as.Prepare refund.card=c2");
+    folder.write("log.csv", at_once(&overwritten)).run("log check log.csv -r broker.bpmnq").is(0, "");
     for (old, new, rule) in [
         ("ir.CPS.capture ", "", "answered-Capture"),
         ("ic.CPS.authorise ir.CPS.authorise", "", "before-Capture"),
@@ -47,7 +48,7 @@ fn conditions_and_alarms_become_properties() {
     folder.edit("rental/broker.bpel", "</flow>", r#"</flow><assign name="Decide"/>"#);
     folder
         .run("export rental/broker.bpel --to ec")
-        .is(0, r#"last "known.known"(value = ?value) until ?t and ?value != "true""#);
+        .is(0, r#"last "known.known"(value = ?value) before ?t and ?value != "true""#);
     folder.edit("rental/cars.bpel", r#"<empty name="Release"/>"#, r#"<assign name="Release"/>"#);
     folder.run("export rental/cars.bpel --to ec").is(0, r#"and not "rc.CBS.book" until ?t + 10m"#);
 }
