@@ -20,7 +20,7 @@ mod writer;
 
 pub use exchanges::{last_certain_exchanges, partner_of, port_type_of};
 pub use grammar::GRAMMAR;
-pub use paths::locate;
+pub use paths::{instances, locate};
 pub use values::constant;
 
 use super::tree::Tree;

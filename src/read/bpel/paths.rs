@@ -16,6 +16,11 @@ fn steps(path: &str) -> impl Iterator<Item = &str> {
     path.split(is_border).map(str::trim).filter(|step| !step.is_empty())
 }
 
+/// The passes of a `forEach`, or the messages to an `onEvent`, within which `path` lies.
+pub fn instances(path: &str) -> impl Iterator<Item = &str> {
+    path.split("instance()").skip(1).map(|rest| rest.split(']').next().unwrap_or(rest).trim_matches(['=', ' ']))
+}
+
 /// The elements from the process down to the one that `path` names.
 pub fn locate<'t>(process: &'t Tree<'t>, path: &str) -> Option<Vec<&'t Tree<'t>>> {
     let mut found: Vec<&Tree> = Vec::new();
@@ -28,7 +33,6 @@ pub fn locate<'t>(process: &'t Tree<'t>, path: &str) -> Option<Vec<&'t Tree<'t>>
                 .map(|(key, value)| (key.trim(), value.trim().trim_matches(['\'', '"', '‘', '’'])))
             {
                 Some(("@name", value)) => name = Some(value),
-                // A pass of a `forEach`, or a message to an `onEvent`.
                 Some(("instance()", _)) => {}
                 Some(_) => return None,
                 None => number = predicate.parse().ok()?,

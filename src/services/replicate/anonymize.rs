@@ -5,11 +5,12 @@ use crate::read::tree::{Grammar, Tree};
 use crate::read::{Escaped, Limits, WrittenTime};
 use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
-use base64::engine::general_purpose::STANDARD;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 use bumpalo::Bump;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use regex::Regex;
+use regex::{Captures, Regex};
 use serde_json::Value;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
@@ -34,15 +35,16 @@ pub struct Pseudonyms {
 }
 
 /// The finder ignores the case of ASCII letters only.
-fn spellings(value: &str) -> [String; 8] {
+fn spellings(value: &str) -> [String; 9] {
     const IN_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     let capitalized = |word: &str| {
         let (first, rest) = word.split_at(word.ceil_char_boundary(1));
         first.to_uppercase() + &rest.to_lowercase()
     };
+    let quoted = |text: &str| Value::from(text).to_string().strip_circumfix('"', '"').unwrap_or_default().to_owned();
     let in_json = |unit: u16| match char::from_u32(unit.into()).filter(char::is_ascii) {
-        Some(plain @ ('"' | '\\')) => format!("\\{plain}"),
-        plain => plain.map_or_else(|| format!("\\u{unit:04x}"), String::from),
+        Some(plain) => quoted(&plain.to_string()),
+        None => format!("\\u{unit:04x}"),
     };
     let in_url = utf8_percent_encode(value, IN_URL).to_string();
     [
@@ -53,13 +55,9 @@ fn spellings(value: &str) -> [String; 8] {
         in_url.replace("%20", "+"),
         in_url,
         Escaped::exactly(value).to_string(),
+        quoted(value),
         value.encode_utf16().map(in_json).collect(),
     ]
-}
-
-/// Engines keep files and bytes in Base64.
-fn decoded(text: &str) -> Option<String> {
-    String::from_utf8(STANDARD.decode(text.replace(['\r', '\n'], "").trim()).ok()?).ok().filter(|it| !it.is_empty())
 }
 
 fn ends_in(name: &str, words: &[&str]) -> bool {
@@ -139,7 +137,13 @@ impl Pseudonyms {
         *text = self.serialized(text, None);
     }
 
-    pub(super) fn json(&mut self, value: &mut Value, field: Option<usize>) {
+    /// It keeps its name, by which the model knows it.
+    pub(super) fn variable(&mut self, name: &str, value: &mut Value) {
+        let field = self.field(name, None);
+        self.json(value, field);
+    }
+
+    fn json(&mut self, value: &mut Value, field: Option<usize>) {
         match value {
             Value::Null => {}
             Value::Array(items) => items.iter_mut().for_each(|item| self.json(item, field)),
@@ -181,14 +185,24 @@ impl Pseudonyms {
         Some(written)
     }
 
+    /// Files, tokens and `data:` URLs have text in Base64.
+    fn encoded<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
+        static RUN: LazyLock<Option<Regex>> =
+            LazyLock::new(|| Regex::new(r"(?:[A-Za-z0-9+/]{60,}\r?\n)*[A-Za-z0-9+/_-]{8,}=*").ok());
+        let Some(run) = &*RUN else { return text.into() };
+        run.replace_all(text, |found: &Captures| {
+            let run = &found[0];
+            let digits = run.replace(['\r', '\n', '='], "").replace('-', "+").replace('_', "/");
+            let bytes = STANDARD_NO_PAD.decode(digits).ok().filter(|_| !run.starts_with(JAVA_OBJECT));
+            let decoded = String::from_utf8_lossy_owned(bytes.unwrap_or_default());
+            let replaced = self.serialized(&decoded, None);
+            if replaced == decoded { run.to_owned() } else { STANDARD.encode(replaced) }
+        })
+    }
+
     /// An engine keeps an object as JSON or XML in a string.
     fn serialized(&mut self, text: &str, field: Option<usize>) -> String {
-        if let Some(decoded) = decoded(text).filter(|_| field.is_none()) {
-            let replaced = self.serialized(&decoded, None);
-            if replaced != decoded {
-                return STANDARD.encode(replaced);
-            }
-        }
+        let text = &*if field.is_none() { self.encoded(text) } else { text.into() };
         let rewritten = self.rewritten(text, field, true);
         if self.finder.is_none() {
             if rewritten.is_none() {
@@ -225,6 +239,8 @@ impl Pseudonyms {
                 r"(?s)<([\w:.-]+)(?:\s[^<>]*)?><!\[CDATA\[(.*?)(?:\]\]>|$)",
                 r#"([\w:.-]+)=\\*["']([^"'\\]+)"#,
                 r#""([\w:.-]+)\\*"\s*:\s*(?:\[\s*)?\\*"((?:[^"\\]|\\+[^"\\])+)"#,
+                r#"(?i)(?:name|key)=\\*["']([\w:.-]+)\\*["'](?:\s+value=\\*["']|\s*>)([^<"'\\]+)"#,
+                r#"(?i)(?:name|key)\\*"\s*:\s*\\*"([\w:.-]+)\\*"\s*,\s*\\*"value\\*"\s*:\s*\\*"([^"\\]+)"#,
                 r#""([\w:.-]+)\\*"\s*:\s*(-?\d[\d.]*)"#,
             ];
             patterns.into_iter().flat_map(Regex::new).collect()

@@ -2,6 +2,7 @@
 
 mod anonymize;
 mod conversation;
+mod gaps;
 mod history;
 mod scenario;
 mod suite;

@@ -26,7 +26,7 @@ import { runInNewContext } from "node:vm";
 const TASKS = ["Task", "ServiceTask", "SendTask", "ReceiveTask", "UserTask", "ManualTask", "ScriptTask", "BusinessRuleTask", "CallActivity"];
 const TRIGGERS = ["Message", "Timer", "Conditional", "Signal"].map((kind) => `${kind}EventDefinition`);
 /** @type {Record<string, string>} */
-const OPERATORS = { and: "&&", or: "||", not: "!", eq: "==", ne: "!=", lt: "<", gt: ">", le: "<=", ge: ">=", "=": "==" };
+const OPERATORS = { and: "&&", or: "||", not: "!", eq: "==", ne: "!=", lt: "<", gt: ">", le: "<=", ge: ">=", div: "/", mod: "%", "=": "==" };
 
 /** The case went another way than it was recorded. */
 class Deviation extends Error {}

@@ -5,7 +5,7 @@ use super::{Pseudonyms, Result};
 use crate::log::{LogError, Record};
 use crate::model::{Kind, Model, NodeId, Passes, TriggerKind};
 use compact_str::CompactString;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -68,6 +68,22 @@ fn is_observed(model: &Model, node: NodeId) -> bool {
         Kind::End => own.triggers.is_empty(),
         _ => false,
     }
+}
+
+/// Each recorded node must have been reached from another, or from one that engines need not record.
+fn check_for_gaps(model: &Model, instances: &[Instance]) -> Result<()> {
+    let recorded: FxHashSet<_> = instances.iter().map(|it| it.node).collect();
+    let is_lacking = |node: NodeId| is_observed(model, node) && !recorded.contains(&node);
+    let is_source = |node: &NodeId| model.incoming(*node).is_empty();
+    let mut reached: FxHashSet<_> = model.flow_nodes().filter(is_source).collect();
+    let mut stack: Vec<_> = reached.iter().chain(&recorded).copied().filter(|&it| !is_lacking(it)).collect();
+    while let Some(node) = stack.pop() {
+        stack.extend(model.successors(node).filter(|&next| reached.insert(next) && !is_lacking(next)));
+    }
+    instances.iter().find(|it| !reached.contains(&it.node)).map_or(Ok(()), |it| {
+        let element = &model[it.node].element;
+        Err(LogError::whole(format!("the case has nothing that leads to {element}; export all its activity instances")))
+    })
 }
 
 impl Instance {
@@ -135,6 +151,7 @@ impl Scenario {
         }) {
             return Err(LogError::whole("the case has no start event; export it from its beginning"));
         }
+        check_for_gaps(model, &instances)?;
         find_faults(model, &mut instances);
         let thrown = model.flow_nodes().filter(|&node| model[node].throws(TriggerKind::Signal));
         let signals: Vec<_> = thrown.flat_map(|node| &model[node].triggers).map(|trigger| &trigger.code).collect();
@@ -214,11 +231,9 @@ impl Scenario {
             pseudonyms.free_text(&mut self.case);
             self.steps.iter_mut().filter_map(|step| step.fault.as_mut()).for_each(|fault| pseudonyms.free_text(fault));
             let of_steps = self.steps.iter_mut().flat_map(|step| [&mut step.expects, &mut step.answers]);
-            [&mut self.variables]
-                .into_iter()
-                .chain(of_steps)
-                .chain([&mut self.recorded])
-                .for_each(|value| pseudonyms.json(value, None));
+            let recorded = self.recorded.as_array_mut().into_iter().flatten();
+            let all = of_steps.chain([&mut self.variables]).chain(recorded).filter_map(Value::as_object_mut);
+            all.flatten().for_each(|(name, value)| pseudonyms.variable(name, value));
         })
     }
 }

@@ -3,6 +3,7 @@
 //! No event says what was sent. So it follows the variables, and takes each message from the one that the model names.
 
 use super::conversation::{Answer, Call, Conversation, Message};
+use super::gaps::Gaps;
 use super::value::{DATA, parts};
 use super::{Result, time_of};
 use crate::log::{LogError, Record};
@@ -12,6 +13,7 @@ use crate::read::wsdl::{Part, Wsdl};
 use crate::read::{Limits, bpel};
 use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
+use std::ptr;
 
 const TYPE: [&str; 6] = ["eventtype", "type", "event", "eventname", "lifecycle", "state"];
 const ELEMENT: [&str; 7] = ["referencedelement", "element", "locationpath", "path", "location", "variable", "activity"];
@@ -47,8 +49,8 @@ fn happening(record: &Record) -> Happening {
 
 /// The elements from the process down to an activity.
 type Place<'t> = Vec<&'t Tree<'t>>;
-/// A variable by its name and, if the log gives its path, its scope.
-type Variable<'t> = (&'t str, Option<Position>);
+/// A variable by its name and, if the log gives its path, its scope and the instances that it lies in.
+type Variable<'t> = (&'t str, Option<Position>, Vec<&'t str>);
 
 struct Tracker<'t> {
     conversation: Conversation<'t>,
@@ -62,12 +64,15 @@ struct Tracker<'t> {
     receiving: Option<(Place<'t>, usize, &'t Record)>,
     /// A call that has ended in a fault whose data comes with the handler's variable.
     faulted: Option<usize>,
-    /// The elements before which the log has no gap.
-    reached: FxHashSet<Position>,
+    /// The changes that a message has been taken from.
+    taken: FxHashSet<*const Record>,
     /// For each activity, the place in the log where it last completed.
     completed: FxHashMap<&'t str, usize>,
-    /// The elements that the log has had an event of.
-    seen: FxHashSet<Position>,
+    gaps: Gaps,
+}
+
+fn instances(record: &Record) -> Vec<&str> {
+    bpel::instances(record.text(&ELEMENT).unwrap_or_default()).collect()
 }
 
 fn last<'t>(place: &Place<'t>) -> &'t Tree<'t> {
@@ -82,10 +87,20 @@ impl<'t> Tracker<'t> {
     }
 
     /// The change of a variable that came `skip` before the last, if that was after `since`.
-    fn change(&self, name: &'t str, place: &Place<'t>, skip: usize, since: usize) -> Option<&'t Record> {
+    fn change(
+        &self,
+        name: &'t str,
+        (at, place): (&'t Record, &Place<'t>),
+        skip: usize,
+        since: usize,
+    ) -> Option<&'t Record> {
         let inner = last(place).child("scope").filter(|_| last(place).name == "onEvent");
         let scopes = inner.into_iter().chain(place.iter().rev().copied()).map(|scope| Some(scope.position()));
-        let changes = scopes.chain([None]).find_map(|scope| self.values.get(&(name, scope)))?;
+        let instances = instances(at);
+        let in_scope = |scope| {
+            (0..=instances.len()).rev().find_map(|depth| self.values.get(&(name, scope, instances[..depth].to_vec())))
+        };
+        let changes = scopes.chain([None]).find_map(in_scope)?;
         changes.iter().rev().nth(skip).filter(|(at, _)| *at >= since).map(|it| it.1)
     }
 
@@ -113,10 +128,18 @@ impl<'t> Tracker<'t> {
             message.extend(self.parts(changed, kind, part)?);
         }
         let declared = self.declared(kind);
-        if (1..declared.len()).contains(&message.len()) {
+        if (usize::from(!is_whole)..declared.len()).contains(&message.len()) {
             let names: Vec<_> = declared.iter().map(|part| &*part.name).collect();
             let why = if is_whole { PERSISTENCE } else { "the process keeps the others in no variable" };
             let cause = format!("the log has only {} of the parts {} for this; {why}", message.len(), names.join(", "));
+            return Err(LogError::at(at.line, cause));
+        }
+        let names = || declared.iter().map(|part| part.element.as_deref().map(local));
+        if names().all(|name| name.is_some())
+            && let Some(lacking) = names().flatten().find(|&name| message.iter().all(|(part, _)| part.name != name))
+            && let Some((other, _)) = message.first()
+        {
+            let cause = format!("the log has <{}> for this, where the WSDL has the element {lacking}", other.name);
             return Err(LogError::at(at.line, cause));
         }
         Ok(message)
@@ -142,7 +165,22 @@ impl<'t> Tracker<'t> {
         Ok(Call { partner, port_type, operation, is_inbound, exchange, request: Vec::new(), answer })
     }
 
-    fn receive(&mut self, record: &Record, place: &Place<'t>, since: usize) -> Result<()> {
+    /// The message that came in by an activity, which has put it into these `variables` `since` then.
+    fn incoming(
+        &mut self,
+        at: (&'t Record, &Place<'t>),
+        variables: Vec<(&'t str, Option<&'t str>)>,
+        kind: Option<&str>,
+        since: usize,
+    ) -> Result<Message<'t>> {
+        let fresh = |name| self.change(name, at, 0, since).filter(|&it| !self.taken.contains(&ptr::from_ref(it)));
+        let changes: Vec<_> = variables.iter().filter_map(|it| fresh(it.0)).map(ptr::from_ref).collect();
+        let message = self.message((at.0, variables), kind, fresh)?;
+        self.taken.extend(changes);
+        Ok(message)
+    }
+
+    fn receive(&mut self, record: &'t Record, place: &Place<'t>, since: usize) -> Result<()> {
         let (mut call, variables) = (self.call(record, place)?, Self::variables(last(place), "variable", false));
         if variables.is_empty() && !self.declared(call.operation.input.as_deref()).is_empty() {
             return Err(LogError::at(
@@ -150,21 +188,21 @@ impl<'t> Tracker<'t> {
                 "this activity puts its message in no variable, so the log does not have it",
             ));
         }
-        call.request = self
-            .message((record, variables), call.operation.input.as_deref(), |name| self.change(name, place, 0, since))?;
+        call.request = self.incoming((record, place), variables, call.operation.input.as_deref(), since)?;
         self.conversation.calls.push(call);
         Ok(())
     }
 
     /// With `is_late` the reply is there already, and may have replaced the request in its variable.
-    fn invoke(&mut self, record: &Record, place: &Place<'t>, is_late: bool) -> Result<usize> {
+    fn invoke(&mut self, record: &'t Record, place: &Place<'t>, is_late: bool) -> Result<usize> {
         let (mut call, invoke) = (self.call(record, place)?, last(place));
         let skip = |name| {
             usize::from(is_late && Self::variables(invoke, "outputVariable", false).iter().any(|it| it.0 == name))
         };
         let variables = (record, Self::variables(invoke, "inputVariable", true));
-        call.request =
-            self.message(variables, call.operation.input.as_deref(), |name| self.change(name, place, skip(name), 0))?;
+        call.request = self.message(variables, call.operation.input.as_deref(), |name| {
+            self.change(name, (record, place), skip(name), 0)
+        })?;
         self.conversation.calls.push(call);
         Ok(self.conversation.calls.len() - 1)
     }
@@ -204,10 +242,8 @@ impl<'t> Tracker<'t> {
                 },
             )
         } else {
-            let variables = (record, Self::variables(last(place), "outputVariable", false));
-            Answer::Reply(
-                self.message(variables, operation.output.as_deref(), |name| self.change(name, place, 0, since))?,
-            )
+            let variables = Self::variables(last(place), "outputVariable", false);
+            Answer::Reply(self.incoming((record, place), variables, operation.output.as_deref(), since)?)
         };
         if has_failed && operation.output.is_none() {
             return Err(LogError::at(
@@ -219,12 +255,13 @@ impl<'t> Tracker<'t> {
         Ok(())
     }
 
-    fn reply(&mut self, record: &Record, place: &Place<'t>) -> Result<()> {
+    fn reply(&mut self, record: &'t Record, place: &Place<'t>) -> Result<()> {
         let (reply, own) = (last(place), self.call(record, place)?);
         let fault = reply.get("faultName").map(local);
         let kind = fault.map_or(own.operation.output.as_deref(), |name| own.operation.fault(name)?.1);
-        let message = self
-            .message((record, Self::variables(reply, "variable", true)), kind, |name| self.change(name, place, 0, 0))?;
+        let message = self.message((record, Self::variables(reply, "variable", true)), kind, |name| {
+            self.change(name, (record, place), 0, 0)
+        })?;
         let is_open = |it: &&mut Call| {
             it.is_inbound
                 && matches!(it.answer, Some(Answer::Missing))
@@ -247,7 +284,8 @@ impl<'t> Tracker<'t> {
         let name =
             written.rsplit_once("variable[@name=").map_or(written, |(_, name)| name.trim_matches([']', '\'', '"']));
         let scope = written.rsplit_once("/variables/").map(|(scope, _)| self.locate(record, scope)).transpose()?;
-        self.values.entry((name, scope.map(|it| last(&it).position()))).or_default().push((self.now, record));
+        let variable = (name, scope.map(|it| last(&it).position()), instances(record));
+        self.values.entry(variable).or_default().push((self.now, record));
         let is_of_handler = self
             .conversation
             .process
@@ -266,36 +304,15 @@ impl<'t> Tracker<'t> {
 
     /// Takes the message of an `onMessage` or `onEvent`, once all its variables have changed or it `must`.
     fn settle(&mut self, must: bool) -> Result<()> {
-        let is_there = |(place, since, _): &(Place<'t>, usize, _)| {
+        let is_there = |(place, since, record): &(Place<'t>, usize, &'t Record)| {
             Self::variables(last(place), "variable", false)
                 .iter()
-                .all(|it| self.change(it.0, place, 0, *since).is_some())
+                .all(|it| self.change(it.0, (record, place), 0, *since).is_some())
         };
         let is_ready = must || self.receiving.as_ref().is_some_and(is_there);
         self.receiving
             .take_if(|_| is_ready)
             .map_or(Ok(()), |(place, since, record)| self.receive(record, &place, since))
-    }
-
-    /// The messages without which the process cannot have come to `place` must be in the log.
-    fn check_for_gaps(&mut self, record: &Record, place: &Place<'t>) -> Result<()> {
-        for [outer, inner] in place.array_windows().filter(|[_, inner]| self.reached.insert(inner.position())) {
-            let earlier = &outer.children[..outer.children.partition_point(|it| it.position() < inner.position())];
-            let needed = match (outer.name, inner.name) {
-                (_, "onMessage" | "onEvent") => Some(vec![*inner]),
-                ("sequence", _) => earlier.iter().rev().map(bpel::last_certain_exchanges).find(|it| !it.is_empty()),
-                _ => None,
-            };
-            if let Some(missing) = needed.into_iter().flatten().find(|it| !self.seen.contains(&it.position())) {
-                let what = if missing.name.starts_with("on") { "`Message Received`" } else { "end" };
-                let (name, line) = (missing.name, missing.position().line);
-                let cause = format!(
-                    "the log has no {what} before this for the <{name}> in line {line} of the model; export all events of the case"
-                );
-                return Err(LogError::at(record.line, cause));
-            }
-        }
-        Ok(())
     }
 
     fn take(&mut self, record: &'t Record) -> Result<()> {
@@ -307,10 +324,11 @@ impl<'t> Tracker<'t> {
         };
         let is_branch = matches!(last(&place).name, "onMessage" | "onEvent");
         if happening == Happening::Received || happening != Happening::Started && !is_branch {
-            self.seen.insert(last(&place).position());
+            self.gaps.see(last(&place));
         }
+        self.gaps.pass(&place, happening == Happening::Faulted);
         if happening == Happening::Completed {
-            self.check_for_gaps(record, &place)?;
+            self.gaps.check(record, &place)?;
         }
         let since = self.completed.get(path).copied().unwrap_or(0);
         match (happening, last(&place).name) {
@@ -361,9 +379,9 @@ impl<'t> Conversation<'t> {
             records.reverse();
         }
         let conversation = Self { process, wsdl, arena, case: case.to_owned(), calls: Vec::new() };
-        let (values, running, receiving, faulted, reached, completed, seen) = Default::default();
+        let (values, running, receiving, faulted, taken, completed, gaps) = Default::default();
         let mut tracker =
-            Tracker { conversation, limits, values, now: 0, running, receiving, faulted, reached, completed, seen };
+            Tracker { conversation, limits, values, now: 0, running, receiving, faulted, taken, completed, gaps };
         for (now, (_, record)) in (1..).zip(records) {
             tracker.now = now;
             tracker.take(record)?;

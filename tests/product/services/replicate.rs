@@ -44,6 +44,13 @@ fn no_half_filled_test_is_written() {
             "process-log.csv:7: the model has no /process/sequence/invoke[@name='X']",
         ),
         ("process-log.csv", "<Message3/>", "", "the log has no value of Var3"),
+        ("process-log.csv", "<Message3/>", "<message><body/></message>", "only 0 of the parts body"),
+        (
+            "process-log.csv",
+            "<Message3/>",
+            "<Body><Message3/></Body>",
+            "<Body> for this, where the WSDL has the element Message3",
+        ),
         ("process-log.csv", "Variable Changed", "Ready", "the case has no variable values"),
         ("process-log.csv", "\n1,", "\n2,", r#"the log has no case "1"; it has such as "2""#),
         ("systems.wsdl", "wsdl/soap/", "wsdl/soap12/", "no WSDL has a SOAP 1.1 <service>"),
@@ -335,11 +342,74 @@ fn a_chosen_value_survives_in_no_pair_of_name_and_value_and_no_base64() {
         // `Dear Erna Berg`, and `{"iban":"NL55"}`
         ("d", json!("RGVhciBFcm5hIEJlcmc=")),
         ("e", json!("eyJpYmFuIjoiTkw1NSJ9")),
+        ("f", json!("see data:text/plain;base64,RGVhciBFcm5hIEJlcmc for more")),
+        ("g", json!(r#"cut: <p><param name="iban">NL66</param><pa"#)),
+        ("h", json!(r#"cut: [{"name":"iban","value":"NL77"},{"na"#)),
+        ("iban", json!("NL88\nAmsterdam")),
+        ("i", json!(r#"400: {"to": "NL88\nAmsterdam"}"#)),
     ];
     let changes = changes.map(|(name, value)| (name, value, name, ""));
     let [plain, anonymous] = ["", " --anonymize iban,holder"].map(|flags| with_changes(&changes, flags).to_string());
-    for secret in ["NL11", "NL22", "NL33", "NL44", "IEJlcmc", "Tkw1NS"] {
+    for secret in ["NL11", "NL22", "NL33", "NL44", "NL66", "NL77", "NL88", "IEJlcmc", "Tkw1NS"] {
         assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
     }
     assert_eq!(anonymous.matches("kept").count(), plain.matches("kept").count(), "{anonymous}");
+}
+
+#[test]
+fn a_variable_keeps_its_name_though_that_is_a_chosen_value() {
+    let changes = [("holder", json!("amount"), "holder", "")];
+    assert_eq!(with_changes(&changes, " --anonymize holder")["variables"]["amount"], 40);
+}
+
+#[test]
+fn a_history_that_lacks_a_task_is_refused() {
+    let folder = samples(&["incident"]);
+    let mut rows: Vec<serde_json::Value> = serde_json::from_str(&folder.read("incident/history.json")).unwrap();
+    rows.retain(|row| row["activityId"] != "check");
+    folder.write("h.json", json!(rows).to_string());
+    folder.run("log replicate h.json --model incident/order.bpmn --case 41").is(2, "nothing that leads to");
+}
+
+/// With the invoke of Table 2 and its events replaced. An event is a change if it has a value, and else an end.
+fn with_invoke(model: impl Fn(&str) -> String, events: &[(&str, &str)]) -> crate::support::Ran {
+    let folder = samples(&["incident"]);
+    let text = folder.read("incident/integration.bpel");
+    let invoke = text.lines().find(|line| line.contains("<invoke")).unwrap();
+    folder.edit("incident/integration.bpel", invoke, &model(invoke));
+    let row = |&(element, value): &(&str, &str)| {
+        let path = if element.starts_with('/') { "/process/sequence" } else { "" };
+        format!("1,{},{path}{element},{value}\n", if value.is_empty() { "Completed" } else { "Variable Changed" })
+    };
+    let old = "1,Variable Changed,Var3,<Message3/>\n1,Completed Successfully,/process/sequence/invoke[@name='B'],\n";
+    folder.edit("incident/process-log.csv", old, &events.iter().map(row).collect::<String>()).run(TABLE_2)
+}
+
+#[test]
+fn one_reply_serves_one_invoke() {
+    let events = [("Var3", "<Message3/>"), ("/invoke[@name='B']", ""), ("/invoke[@name='B'][2]", "")];
+    with_invoke(|invoke| invoke.repeat(2), &events).is(2, "no value of Var3");
+}
+
+#[test]
+fn a_scope_that_has_completed_without_a_fault_has_made_its_exchanges() {
+    let scope =
+        |invoke: &str| format!("<scope><faultHandlers><catchAll><empty/></catchAll></faultHandlers>{invoke}</scope>");
+    with_invoke(scope, &[("/scope", "")]).is(2, "no end before this for the <invoke>");
+    with_invoke(scope, &[("/scope/faultHandlers/catchAll/empty", ""), ("/scope", "")]).is(0, "clientTrack");
+}
+
+#[test]
+fn each_pass_of_a_parallel_for_each_has_its_own_variables() {
+    let each = |invoke: &str| format!(r#"<forEach parallel="yes"><scope>{invoke}</scope></forEach>"#);
+    let events = [
+        ("/forEach/scope[instance()=1]/variables/variable[@name='Var2']", "<Message2>one</Message2>"),
+        ("/forEach/scope[instance()=2]/variables/variable[@name='Var2']", "<Message2>two</Message2>"),
+        ("Var3", "<Message3/>"),
+        ("/forEach/scope[instance()=1]/invoke[@name='B']", ""),
+        ("Var3", "<Message3/>"),
+        ("/forEach/scope[instance()=2]/invoke[@name='B']", ""),
+    ];
+    let suite = with_invoke(each, &events).out;
+    assert!(tracks(&suite)[1].ends_with("'one' send Message3 receiveSend receive='two' send Message3"), "{suite}");
 }
