@@ -91,7 +91,9 @@ impl Pseudonyms {
     /// On the first visit it takes note of the value. On the second it gives what stands in its place.
     fn text(&mut self, text: &str, field: Option<usize>) -> String {
         let (value, count) = (text.trim(), self.by_value.len() + 1);
-        match (&self.finder, field.filter(|_| !value.is_empty())) {
+        // In a pair, `name` may be chosen and hold the name of another field.
+        let is_data = || !value.is_empty() && self.fields.iter().all(|it| !it.0.eq_ignore_ascii_case(value));
+        match (&self.finder, field.filter(|_| is_data())) {
             (None, Some(field)) => {
                 // It keeps its type, so that the message stays valid.
                 let pseudonym = match WrittenTime::parse(value) {

@@ -360,6 +360,8 @@ fn a_chosen_value_survives_in_no_pair_of_name_and_value_and_no_base64() {
 fn a_variable_keeps_its_name_though_that_is_a_chosen_value() {
     let changes = [("holder", json!("amount"), "holder", "")];
     assert_eq!(with_changes(&changes, " --anonymize holder")["variables"]["amount"], 40);
+    let changes = [("pair", json!({"name": "iban", "value": "NL11"}), "pair", "")];
+    assert!(with_changes(&changes, " --anonymize name,iban").to_string().contains(r#""name":"iban","value":"iban-1""#));
 }
 
 #[test]

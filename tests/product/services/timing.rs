@@ -103,7 +103,7 @@ fn a_wait_that_is_computed_or_repeats_leaves_a_service_that_expires_unconfirmed(
         ("!a Pu/20( ) !b", expiring, "fits"),
         ("!a Pu/$( ) !b", expiring, "unconfirmed"),
         ("!a L( 10 ) !b", expiring, "unconfirmed"),
-        ("T10( !c L( !c ) !a )", "?c L( 3 ?c ) ?a =a ?cancel", "unconfirmed"),
+        ("T10( !d L( !c ) !a )", "?d L( 3 ?c ) ?a =a ?cancel", "unconfirmed"),
     ];
     assert_all(&cases, None);
 }
