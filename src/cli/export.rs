@@ -7,9 +7,11 @@ use crate::batch::{ModelFile, Reading};
 use crate::behaviour::Settings;
 use crate::export::{automaton_of, calculus, dot, pnml, promela};
 use crate::model::FlowKind;
-use crate::read::{Extent, Limits};
+use crate::read::tree::Tree;
+use crate::read::{Extent, Limits, bpel, decode};
 use crate::render::Marks;
 use crate::report::counted;
+use bumpalo::Bump;
 use clap::{Args, ValueEnum};
 use std::io::Write;
 use std::path::PathBuf;
@@ -60,7 +62,12 @@ fn translate(file: &ModelFile, formalism: Formalism, limits: &Limits, settings: 
         }
         return Ok(file.picture(bytes, limits)?.bpmn(&Marks::default()));
     }
-    let (text, unproved) = calculus(&model, settings).map_err(|cause| file.unreadable(cause))?;
+    if !model.is_bpel() {
+        return Err(file.unreadable("only a BPEL process has properties in Event Calculus".to_owned()).into());
+    }
+    let (text, arena) = (decode(&bytes).map_err(|error| file.refusal(error))?, Bump::new());
+    let process = Tree::read(&text, limits, bpel::GRAMMAR, &arena).map_err(|error| file.refusal(error))?;
+    let (text, unproved) = calculus(&model, &process, settings).map_err(|cause| file.unreadable(cause))?;
     if unproved > 0 {
         tell("note", &format!("left out, as some run of the process may break them: {}", counted(unproved, "rule")));
     }

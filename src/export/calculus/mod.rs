@@ -11,6 +11,7 @@ use crate::language::{NoFiles, Source, load_rules};
 use crate::model::{
     ExchangeKind, FlowId, FlowKind, GatewayKind, Kind, Label, Model, NodeId, TriggerKind, length_in_words,
 };
+use crate::read::tree::Tree;
 use crate::read::{Limits, bpel};
 use neighbours::{Clause, Direction, Neighbours};
 use regex::Regex;
@@ -169,15 +170,8 @@ impl Deriver<'_> {
         }
     }
 
-    fn copies(&mut self, assign: NodeId) {
-        let all: Vec<_> = self
-            .model
-            .attribute(assign, "copies")
-            .into_iter()
-            .flat_map(str::split_whitespace)
-            .filter_map(|it| it.split_once('>'))
-            .collect();
-        for (from, to) in all {
+    fn copies(&mut self, assign: NodeId, written: &Tree) {
+        for [from, to] in &bpel::plain_copies(written) {
             let (name, source, target) = (quoted(&self.events[&assign][0]), quoted(from), quoted(to));
             let text = format!(
                 "when {name}(case = ?case) at ?t\n  and last {source}(case = ?case, value = ?value) before ?t\n  then last {target}(case = ?case, value = ?got) before ?t and ?got = ?value"
@@ -269,11 +263,10 @@ fn condition(model: &Model, flow: FlowId) -> Option<String> {
     Some(format!("last {}(value = ?value) before ?t and ?value {relation} {value}", quoted(&place.join("."))))
 }
 
-/// The rule file, and the number of properties that could not be proved.
-pub fn calculus(model: &Model, settings: &Settings) -> Result<(String, usize), String> {
-    if !model.is_bpel() {
-        return Err("only a BPEL process has properties in Event Calculus".to_owned());
-    }
+/// The rule file, and the number of properties that could not be proved. The `model` has been read from `process`.
+pub fn calculus(model: &Model, process: &Tree, settings: &Settings) -> Result<(String, usize), String> {
+    let assigns = process.descendants().filter(|it| it.name == "assign");
+    let assigns: FxHashMap<_, _> = assigns.map(|assign| (assign.position(), assign)).collect();
     let events: FxHashMap<_, _> = model.flow_nodes().filter_map(|node| Some((node, events_of(model, node)?))).collect();
     let mut by_name: BTreeMap<String, Clause> = BTreeMap::new();
     events
@@ -291,7 +284,7 @@ pub fn calculus(model: &Model, settings: &Settings) -> Result<(String, usize), S
     for (same, &first) in groups.iter().filter_map(|same| Some((same, same.first()?))) {
         deriver.order(same, first);
         if same.len() == 1 {
-            deriver.copies(first);
+            assigns.get(&model[first].element.position).inspect(|written| deriver.copies(first, written));
             deriver.decisions(first);
         }
     }

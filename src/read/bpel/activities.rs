@@ -118,7 +118,7 @@ impl<'t> Translator<'t> {
             "assign" | "validate" => {
                 let way = self.past_exit(way, tree);
                 let mut new = New::of("scriptTask", tree, label(tree));
-                self.add_copies(&mut new);
+                self.check_copies(tree);
                 self.add_faults(&mut new, None);
                 self.add(way, new)
             }

@@ -6,7 +6,7 @@ use super::{expression, refusal};
 use crate::model::Position;
 use crate::read::tree::Tree;
 use crate::read::xml::Result;
-use petgraph::algo::kosaraju_scc;
+use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -78,10 +78,11 @@ impl<'t> Links<'t> {
             let source = moments[0].ok_or_else(|| lacking("source"))?;
             self.order.add_edge(source, moments[1].ok_or_else(|| lacking("target"))?, ());
         }
-        let Some(circle) = kosaraju_scc(&self.order).into_iter().find(|moments| moments.len() > 1) else {
+        if toposort(&self.order, None).is_ok() {
             return Ok(());
-        };
-        let circle = FxHashSet::from_iter(circle);
+        }
+        let circle =
+            FxHashSet::from_iter(kosaraju_scc(&self.order).into_iter().find(|it| it.len() > 1).unwrap_or_default());
         let in_circle = self.all.iter().rfind(|link| link.moments.iter().flatten().all(|it| circle.contains(it)));
         in_circle.map_or(Ok(()), |Link { name, declaration, .. }| {
             Err(refusal(

@@ -21,7 +21,7 @@ mod writer;
 pub use exchanges::{last_certain_exchanges, partner_of, port_type_of};
 pub use grammar::GRAMMAR;
 pub use paths::{instances, locate};
-pub use values::constant;
+pub use values::{constant, plain_copies};
 
 use super::tree::Tree;
 use super::wsdl::{Depth, Imports, Wsdl};

@@ -2,10 +2,8 @@
 
 use super::Translator;
 use super::grammar::{Key, is_activity};
-use super::node::New;
 use crate::read::tree::Tree;
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 /// The value of an expression that is a string or a number.
 pub fn constant(expression: &str) -> Option<&str> {
@@ -32,10 +30,10 @@ fn place<'t>(end: &Tree<'t>) -> Option<(Place<'t>, bool)> {
     Some(((variable, part), part.map_or(0, |part| 1 + part.len()) == rest.len()))
 }
 
-/// `from>to` for each copy of one variable or part into another, unless the assign also writes its
+/// The source and the target of each copy of one variable or part into another, unless the assign also writes its
 /// source, or writes its target again.
-fn plain_copies(assign: &Tree) -> String {
-    let (mut candidates, mut targets) = (SmallVec::<_, 8>::new(), SmallVec::<_, 8>::new());
+pub fn plain_copies(assign: &Tree) -> Vec<[String; 2]> {
+    let (mut candidates, mut targets) = (Vec::new(), Vec::new());
     for ((from, to), at) in copies(assign).zip(0_u32..) {
         let Some((to, is_whole)) = place(to) else { continue };
         targets.push((to, at));
@@ -43,10 +41,6 @@ fn plain_copies(assign: &Tree) -> String {
             candidates.push((at, [from, to]));
         }
     }
-    if candidates.is_empty() {
-        return String::new();
-    }
-    let mut text = String::with_capacity(64);
     // Sorted, so that the last copy into a place is the last of its run.
     targets.sort_unstable();
     let last_into = |place: Place| {
@@ -56,16 +50,13 @@ fn plain_copies(assign: &Tree) -> String {
         let rest = &targets[targets.partition_point(|it| it.0.0 < name)..];
         &rest[..rest.partition_point(|it| it.0.0 == name)]
     };
-    for (at, [from, to]) in candidates {
-        let is_last = last_into(to).max(last_into((to.0, None))) == Some(at)
-            && (to.1.is_some() || into_variable(to.0).iter().all(|it| it.1 <= at));
-        if is_last && into_variable(from.0).is_empty() {
-            for ((variable, part), after) in [(from, ">"), (to, " ")] {
-                text.extend([variable, part.map_or("", |_| "."), part.unwrap_or_default(), after]);
-            }
-        }
-    }
-    text
+    candidates.retain(|&(at, [from, to])| {
+        last_into(to).max(last_into((to.0, None))) == Some(at)
+            && (to.1.is_some() || into_variable(to.0).iter().all(|it| it.1 <= at))
+            && into_variable(from.0).is_empty()
+    });
+    let written = |(variable, part): Place| part.map_or(variable.to_owned(), |part| format!("{variable}.{part}"));
+    candidates.into_iter().map(|(_, ends)| ends.map(written)).collect()
 }
 
 /// The texts in a `from`, if it is a constant or a literal.
@@ -81,11 +72,8 @@ fn copies<'t>(assign: &'t Tree<'t>) -> impl DoubleEndedIterator<Item = (&'t Tree
 }
 
 impl<'t> Translator<'t> {
-    pub(super) fn add_copies(&mut self, new: &mut New) {
-        copies(new.at).flat_map(<[_; 2]>::from).for_each(|end| self.check_variables(end));
-        if self.is_detailed {
-            new.set("bpel:copies", &plain_copies(new.at));
-        }
+    pub(super) fn check_copies(&mut self, assign: &Tree) {
+        copies(assign).flat_map(<[_; 2]>::from).for_each(|end| self.check_variables(end));
     }
 
     /// The values of a reply, each on a line, if the assign before it fills it with constants only.

@@ -55,7 +55,10 @@ impl<'a> Reader<'a> {
         let (prefix, local) = split_name(written);
         let namespace = self.namespace_of(prefix).unwrap_or_default();
         let mut whole = bumpalo::collections::String::with_capacity_in(namespace.len() + local.len() + 2, self.arena);
-        ["{", namespace, "}", local].into_iter().for_each(|part| whole.push_str(part));
+        for (brace, part) in [('{', namespace), ('}', local)] {
+            whole.push(brace);
+            whole.push_str(part);
+        }
         whole.into_bump_str()
     }
 
