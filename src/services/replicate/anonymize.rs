@@ -60,13 +60,25 @@ fn spellings(value: &str) -> [String; 9] {
     ]
 }
 
+/// The digits that only the value decides, at each of the three places at which it can begin.
+fn in_base64(value: &str) -> impl Iterator<Item = String> {
+    (0..3).filter(|_| value.len() >= SHORTEST_RARE_NUMBER).map(move |shift| {
+        let digits = STANDARD_NO_PAD.encode(" ".repeat(shift) + value);
+        digits[(4 * shift).div_ceil(3)..4 * (shift + value.len()) / 3].to_owned()
+    })
+}
+
 fn ends_in(name: &str, words: &[&str]) -> bool {
     let name = name.to_ascii_lowercase();
     words.iter().any(|word| name.ends_with(word))
 }
 
+fn is_name_of_pair(name: &str) -> bool {
+    ends_in(name, &["name", "key", "field", "type", "id"])
+}
+
 fn is_value_of_pair(name: &str) -> bool {
-    ends_in(name, &["value", "values", "val", "text", "content", "data"])
+    ends_in(name, &["value", "values", "val"])
 }
 
 impl Pseudonyms {
@@ -84,7 +96,7 @@ impl Pseudonyms {
 
     /// The chosen field that one of these `members` names, as in `{"name": "iban", "value": …}`.
     fn field_of_pair<'m>(&mut self, members: impl Iterator<Item = (&'m str, &'m str)>) -> Option<usize> {
-        let mut names = members.filter(|(key, _)| ends_in(key, &["name", "key", "field", "type", "id"]));
+        let mut names = members.filter(|(key, _)| is_name_of_pair(key));
         names.find_map(|(_, name)| self.field(name, None))
     }
 
@@ -92,8 +104,10 @@ impl Pseudonyms {
     fn text(&mut self, text: &str, field: Option<usize>) -> String {
         let (value, count) = (text.trim(), self.by_value.len() + 1);
         // In a pair, `name` may be chosen and hold the name of another field.
-        let is_data = || !value.is_empty() && self.fields.iter().all(|it| !it.0.eq_ignore_ascii_case(value));
-        match (&self.finder, field.filter(|_| is_data())) {
+        let names_field = |field: usize| {
+            is_name_of_pair(&self.fields[field].0) && self.fields.iter().any(|it| it.0.eq_ignore_ascii_case(value))
+        };
+        match (&self.finder, field.filter(|&field| !value.is_empty() && !names_field(field))) {
             (None, Some(field)) => {
                 // It keeps its type, so that the message stays valid.
                 let pseudonym = match WrittenTime::parse(value) {
@@ -189,13 +203,15 @@ impl Pseudonyms {
 
     /// Files, tokens and `data:` URLs have text in Base64.
     fn encoded<'t>(&mut self, text: &'t str) -> Cow<'t, str> {
-        static RUN: LazyLock<Option<Regex>> =
-            LazyLock::new(|| Regex::new(r"(?:[A-Za-z0-9+/]{60,}\r?\n)*[A-Za-z0-9+/_-]{8,}=*").ok());
+        static RUN: LazyLock<Option<Regex>> = LazyLock::new(|| {
+            Regex::new(r"(?:[A-Za-z0-9+/]{60,}(?:\s|\\r|\\n)+)+[A-Za-z0-9+/]+=*|[A-Za-z0-9+/_-]{8,}=*").ok()
+        });
         let Some(run) = &*RUN else { return text.into() };
         run.replace_all(text, |found: &Captures| {
             let run = &found[0];
-            let digits = run.replace(['\r', '\n', '='], "").replace('-', "+").replace('_', "/");
-            let bytes = STANDARD_NO_PAD.decode(digits).ok().filter(|_| !run.starts_with(JAVA_OBJECT));
+            let digits = run.replace("\\r", "").replace("\\n", "").replace(|c: char| c == '=' || c.is_whitespace(), "");
+            let is_text = |bytes: &Vec<u8>| bytes.iter().all(|&byte| byte >= b'\t');
+            let bytes = STANDARD_NO_PAD.decode(digits.replace('-', "+").replace('_', "/")).ok().filter(is_text);
             let decoded = String::from_utf8_lossy_owned(bytes.unwrap_or_default());
             let replaced = self.serialized(&decoded, None);
             if replaced == decoded { run.to_owned() } else { STANDARD.encode(replaced) }
@@ -296,7 +312,9 @@ impl Pseudonyms {
             return Err(format!("the case has no field {field} to anonymize; check its spelling"));
         }
         let is_distinct = |value: &str| value.len() >= SHORTEST_DISTINCT && !matches!(value, "true" | "false");
-        let spellings = |(value, pseudonym): (&String, &String)| spellings(value).map(|it| (it, pseudonym.clone()));
+        let spellings = |(value, pseudonym): (&String, &String)| {
+            Vec::from_iter(spellings(value).into_iter().chain(in_base64(value)).map(|it| (it, pseudonym.clone())))
+        };
         let (values, pseudonyms): (Vec<_>, Vec<_>) =
             self.by_value.iter().filter(|(value, _)| is_distinct(value)).flat_map(spellings).unzip();
         let finder =

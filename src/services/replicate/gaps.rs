@@ -5,16 +5,17 @@ use crate::log::{LogError, Record};
 use crate::model::Position;
 use crate::read::bpel::last_certain_exchanges;
 use crate::read::tree::Tree;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-/// Each set holds elements, by their positions.
+/// It knows each element by its position.
 #[derive(Default)]
-pub struct Gaps {
-    /// The log has had an event of these.
-    seen: FxHashSet<Position>,
-    /// It has no gap before these.
-    reached: FxHashSet<Position>,
-    /// It has none within these, or they may have been broken off.
+pub struct Gaps<'t> {
+    /// How often each has ended or, if it is a branch for a message, got that.
+    seen: FxHashMap<Position, usize>,
+    completions: FxHashMap<Position, usize>,
+    /// The last exchanges that must come before each.
+    needs: FxHashMap<Position, Vec<&'t Tree<'t>>>,
+    /// The log has no gap within these, or they may have been broken off.
     settled: FxHashSet<Position>,
 }
 
@@ -22,9 +23,9 @@ fn last_among<'t>(trees: &'t [Tree<'t>]) -> Vec<&'t Tree<'t>> {
     trees.iter().rev().map(last_certain_exchanges).find(|it| !it.is_empty()).unwrap_or_default()
 }
 
-impl Gaps {
+impl<'t> Gaps<'t> {
     pub fn see(&mut self, element: &Tree) {
-        self.seen.insert(element.position());
+        *self.seen.entry(element.position()).or_default() += 1;
     }
 
     /// Takes note of an event at `place`, which is the elements from the process down.
@@ -35,21 +36,30 @@ impl Gaps {
     }
 
     /// For a `record` that says that `place` has completed.
-    pub fn check<'t>(&mut self, record: &Record, place: &[&'t Tree<'t>]) -> Result<()> {
-        let mut needed = Vec::new();
-        for [outer, inner] in place.array_windows().filter(|[_, inner]| self.reached.insert(inner.position())) {
-            let earlier = &outer.children[..outer.children.partition_point(|it| it.position() < inner.position())];
-            match (outer.name, inner.name) {
-                (_, "onMessage" | "onEvent") => needed.push(*inner),
-                ("sequence", _) => needed.extend(last_among(earlier)),
-                _ => {}
+    pub fn check(&mut self, record: &Record, place: &[&'t Tree<'t>]) -> Result<()> {
+        let (Some(own), mut missing) = (place.last(), None) else { return Ok(()) };
+        let is_short = |exchange: &&Tree, times| self.seen.get(&exchange.position()).is_none_or(|&seen| seen < times);
+        // Within its innermost loop, what comes before it does so each time.
+        let mut times = *self.completions.entry(own.position()).and_modify(|count| *count += 1).or_insert(1);
+        for [outer, inner] in place.array_windows().rev() {
+            let needed = self.needs.entry(inner.position()).or_insert_with(|| match (outer.name, inner.name) {
+                (_, "onMessage" | "onEvent") => vec![*inner],
+                ("sequence", _) => {
+                    last_among(&outer.children[..outer.children.partition_point(|it| it.position() < inner.position())])
+                }
+                _ => Vec::new(),
+            });
+            missing = needed.iter().copied().find(|it| is_short(it, times)).or(missing);
+            if matches!(outer.name, "while" | "repeatUntil" | "forEach" | "eventHandlers") {
+                times = 1;
             }
         }
-        if let Some(own) = place.last().filter(|own| self.settled.insert(own.position())) {
+        if missing.is_none() && self.settled.insert(own.position()) {
             let is_scope = matches!(own.name, "process" | "scope");
-            needed.extend(if is_scope { last_among(own.children) } else { last_certain_exchanges(own) });
+            let within = if is_scope { last_among(own.children) } else { last_certain_exchanges(own) };
+            missing = within.into_iter().find(|it| is_short(it, 1));
         }
-        let Some(missing) = needed.into_iter().find(|it| !self.seen.contains(&it.position())) else { return Ok(()) };
+        let Some(missing) = missing else { return Ok(()) };
         let what = if missing.name.starts_with("on") { "`Message Received`" } else { "end" };
         let (name, line) = (missing.name, missing.position().line);
         let cause = format!(

@@ -2,8 +2,8 @@
 
 use super::{Result, time_of};
 use crate::log::{LogError, Record, is_cancelled};
-use crate::model::{Model, NodeId, Passes};
-use rustc_hash::FxHashMap;
+use crate::model::{GatewayKind, Kind, Model, NodeId, Passes, TriggerKind};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
 
 const ELEMENT: [&str; 2] = ["activityid", "actid"];
@@ -36,6 +36,62 @@ pub struct History {
     pub changes: Vec<Change>,
     /// Those of local variables, which are no part of the process's data.
     pub local: Vec<Change>,
+}
+
+/// Engines differ in what they record of the other nodes.
+pub fn is_observed(model: &Model, node: NodeId) -> bool {
+    let own = &model[node];
+    match own.kind {
+        Kind::Task(_) | Kind::Call => true,
+        Kind::Catch | Kind::Boundary => {
+            !own.has_trigger(TriggerKind::Link) && !own.has_trigger(TriggerKind::Compensation)
+        }
+        Kind::End => own.triggers.is_empty(),
+        _ => false,
+    }
+}
+
+impl Instance {
+    pub fn is_completed(&self) -> bool {
+        self.end.is_some() && !self.is_interrupted && self.fault.is_none()
+    }
+}
+
+/// Each recorded node must have been reached from another, or from one that engines need not record.
+pub fn check_for_gaps(model: &Model, instances: &[Instance]) -> Result<()> {
+    let recorded: FxHashSet<_> = instances.iter().map(|it| it.node).collect();
+    let is_lacking = |node: NodeId| is_observed(model, node) && !recorded.contains(&node);
+    let is_source =
+        |&node: &NodeId| model.incoming(node).is_empty() && !model[node].attached_to.is_some_and(is_lacking);
+    let mut reached: FxHashSet<_> = model.flow_nodes().filter(is_source).collect();
+    let mut stack: Vec<_> = reached.iter().copied().filter(|&it| !is_lacking(it)).collect();
+    // For each parallel gateway, the flows by which it has been reached.
+    let mut inputs = FxHashMap::<NodeId, usize>::default();
+    while let Some(node) = stack.pop() {
+        for next in model.successors(node) {
+            let is_new = reached.insert(next);
+            let goes_on = match model[next].kind {
+                Kind::Gateway(GatewayKind::Parallel) => {
+                    *inputs.entry(next).and_modify(|count| *count += 1).or_insert(1) == model.incoming(next).len()
+                }
+                _ => is_new && !is_lacking(next),
+            };
+            stack.extend(goes_on.then_some(next));
+        }
+    }
+    let is_hollow = |it: &&Instance| {
+        let (own, is_start) = (&model[it.node], |&inner: &NodeId| model[inner].kind == Kind::Start);
+        it.is_completed()
+            && own.passes == Passes::One
+            && own.contents.iter().any(is_start)
+            && !own.contents.iter().any(|inner| recorded.contains(inner))
+    };
+    let cause = match (instances.iter().find(|it| !reached.contains(&it.node)), instances.iter().find(is_hollow)) {
+        (Some(it), _) => format!("the case lacks what leads to {}", model[it.node].element),
+        (_, Some(it)) => format!("the case lacks what is in {}", model[it.node].element),
+        _ => return Ok(()),
+    };
+    Err(LogError::whole(format!("{cause}; export all its activity instances")))
 }
 
 pub struct Nodes<'m>(FxHashMap<&'m str, NodeId>);

@@ -1,11 +1,11 @@
 //! An engine's history of one case as a scenario: what the outside world did, in its order, and the path that came of it.
 
-use super::history::{History, Instance};
+use super::history::{self, History, Instance, is_observed};
 use super::{Pseudonyms, Result};
 use crate::log::{LogError, Record};
 use crate::model::{Kind, Model, NodeId, Passes, TriggerKind};
 use compact_str::CompactString;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -55,41 +55,6 @@ fn is_mocked(model: &Model, node: NodeId, signals: &[&Option<Box<str>>]) -> bool
     };
     let own = &model[node];
     matches!(own.kind, Kind::Task(_) | Kind::Call) || own.kind.catches() && own.triggers.iter().any(is_from_outside)
-}
-
-/// Engines differ in what they record of the other nodes.
-fn is_observed(model: &Model, node: NodeId) -> bool {
-    let own = &model[node];
-    match own.kind {
-        Kind::Task(_) | Kind::Call => true,
-        Kind::Catch | Kind::Boundary => {
-            !own.has_trigger(TriggerKind::Link) && !own.has_trigger(TriggerKind::Compensation)
-        }
-        Kind::End => own.triggers.is_empty(),
-        _ => false,
-    }
-}
-
-/// Each recorded node must have been reached from another, or from one that engines need not record.
-fn check_for_gaps(model: &Model, instances: &[Instance]) -> Result<()> {
-    let recorded: FxHashSet<_> = instances.iter().map(|it| it.node).collect();
-    let is_lacking = |node: NodeId| is_observed(model, node) && !recorded.contains(&node);
-    let is_source = |node: &NodeId| model.incoming(*node).is_empty();
-    let mut reached: FxHashSet<_> = model.flow_nodes().filter(is_source).collect();
-    let mut stack: Vec<_> = reached.iter().chain(&recorded).copied().filter(|&it| !is_lacking(it)).collect();
-    while let Some(node) = stack.pop() {
-        stack.extend(model.successors(node).filter(|&next| reached.insert(next) && !is_lacking(next)));
-    }
-    instances.iter().find(|it| !reached.contains(&it.node)).map_or(Ok(()), |it| {
-        let element = &model[it.node].element;
-        Err(LogError::whole(format!("the case has nothing that leads to {element}; export all its activity instances")))
-    })
-}
-
-impl Instance {
-    fn is_completed(&self) -> bool {
-        self.end.is_some() && !self.is_interrupted && self.fault.is_none()
-    }
 }
 
 /// An error that the model does not throw itself comes from the task that was last at work where it is caught.
@@ -151,7 +116,7 @@ impl Scenario {
         }) {
             return Err(LogError::whole("the case has no start event; export it from its beginning"));
         }
-        check_for_gaps(model, &instances)?;
+        history::check_for_gaps(model, &instances)?;
         find_faults(model, &mut instances);
         let thrown = model.flow_nodes().filter(|&node| model[node].throws(TriggerKind::Signal));
         let signals: Vec<_> = thrown.flat_map(|node| &model[node].triggers).map(|trigger| &trigger.code).collect();

@@ -68,7 +68,7 @@ struct Tracker<'t> {
     taken: FxHashSet<*const Record>,
     /// For each activity, the place in the log where it last completed.
     completed: FxHashMap<&'t str, usize>,
-    gaps: Gaps,
+    gaps: Gaps<'t>,
 }
 
 fn instances(record: &Record) -> Vec<&str> {

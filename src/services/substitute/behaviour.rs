@@ -24,13 +24,20 @@ struct State {
     outbox: Vec<NodeId>,
     /// How far its clock is past the process's last answer or delay, as far as that matters.
     waited: i64,
-    /// How long the process has waited for each answer that a later deadline counts.
+    /// For each answer that a later deadline counts, how long the process had waited in all when that came.
     waits: Vec<i64>,
     last_timer: Option<NodeId>,
     /// A timer has fired that may run for longer.
     is_hasty: bool,
     /// A timer has fired whose length is not known at all.
     has_guessed: bool,
+}
+
+impl State {
+    /// For all answers but the `last` ones.
+    fn waited_up_to(&self, last: usize) -> i64 {
+        self.waits.iter().nth_back(last).copied().unwrap_or(0)
+    }
 }
 
 pub struct Simulator<'a> {
@@ -202,7 +209,8 @@ impl<'a> Simulator<'a> {
     fn after(&mut self, mut states: Vec<State>, steps: &[Step], trial: Trial) -> Option<[Vec<State>; 2]> {
         let limits = trial.limits(steps);
         let limit = |state: &State| {
-            let left = |&(length, earlier): &(i64, usize)| length - state.waits.iter().rev().take(earlier).sum::<i64>();
+            let left =
+                |&(length, earlier): &(i64, usize)| length - (state.waited_up_to(0) - state.waited_up_to(earlier));
             limits.iter().map(left).min()
         };
         let [mut goals, others] = match &steps[0] {
@@ -233,7 +241,8 @@ impl<'a> Simulator<'a> {
                 let is_counted = steps[1..].iter().any(is_shared);
                 for state in &mut goals {
                     self.awaited(state, step).inspect(|&(at, _)| _ = state.outbox.remove(at));
-                    state.waits.extend(is_counted.then_some(std::mem::take(&mut state.waited)));
+                    let total = state.waited_up_to(0).saturating_add(std::mem::take(&mut state.waited));
+                    state.waits.extend(is_counted.then_some(total));
                 }
                 [goals, others]
             }
@@ -282,12 +291,17 @@ impl<'a> Simulator<'a> {
         let is_vague = path.iter().flat_map(Step::deadlines).any(|it| !it.is_certain);
         let trials = [(true, false), (false, false), (true, true), (false, true)]
             .map(|(is_slow, is_strict)| Trial { is_slow, is_strict });
+        // Whether the candidate has called before an alarm rang, with the shortest delays and with the longest.
+        let mut is_cut_off = [false; 2];
         for trial in trials.into_iter().filter(|it| (it.is_slow || varies) && (is_vague || !it.is_strict)) {
             let mut states = vec![self.initial()];
             for (at, step) in path.iter().enumerate() {
                 match self.after(states, &path[at..], trial) {
                     Some([goals, _]) if !goals.is_empty() => states = goals,
-                    Some(_) if matches!(step, Step::Silence(_)) => break,
+                    Some(_) if matches!(step, Step::Silence(_)) => {
+                        is_cut_off[usize::from(trial.is_slow)] = true;
+                        break;
+                    }
                     Some(_) if trial.is_slow && is_endless => {
                         self.doubt = Some("fails if the process waits for long enough, and its wait is not fixed");
                         break;
@@ -311,6 +325,9 @@ impl<'a> Simulator<'a> {
                     }
                 }
             }
+        }
+        if is_endless && is_cut_off == [false, true] {
+            self.doubt.get_or_insert("depends on whether it calls before an alarm rings, and that time is not fixed");
         }
         self.doubt.map_or(Fit::Fits, |doubt| Fit::Unconfirmed(format!("path {number} {doubt}")))
     }

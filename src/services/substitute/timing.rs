@@ -40,7 +40,7 @@ fn length(model: &Model, event: NodeId) -> Option<[i64; 2]> {
 }
 
 fn deadline([least, most]: [i64; 2]) -> Deadline {
-    if most == ENDLESS { Deadline::COMPUTED } else { Deadline::of(least) }
+    Deadline { is_certain: most < ENDLESS, ..Deadline::of(least) }
 }
 
 /// An alarm of a pick is no certain deadline if the process may wait for the message again after it.
@@ -57,7 +57,23 @@ fn of_pick(model: &Model, message: NodeId) -> Vec<Deadline> {
 /// An event handler that can throw a fault, or exit, after a time.
 struct Alarm {
     handler: NodeId,
+    /// The least time after which it can, and the most after which it does.
     length: [i64; 2],
+}
+
+/// Whether the scope can come to a plain end, or waits on its way to another.
+fn can_linger(model: &Model, scope: NodeId) -> bool {
+    let mut stack = Vec::from_iter(model[scope].contents.first().copied());
+    let mut seen = FxHashSet::default();
+    while let Some(node) = stack.pop() {
+        if model[node].kind == Kind::Catch || model[node].kind == Kind::End && model[node].triggers.is_empty() {
+            return true;
+        }
+        let goes_on = model[node].contents.is_empty() || can_linger(model, node);
+        let next = model.successors(node).filter(|_| goes_on).chain(model[node].boundary_events.iter().copied());
+        stack.extend(next.filter(|&it| seen.insert(it)));
+    }
+    false
 }
 
 /// A scope that has such alarms.
@@ -93,7 +109,8 @@ impl<'a> Timing<'a> {
         let handlers = || model.flow_nodes().filter(|&it| model[it].is_event_sub_process());
         for handler in handlers().filter(|&it| within(model, it).any(breaks_off)) {
             let length = model[handler].contents.first().and_then(|&start| length(model, start));
-            if let Some((scope, length)) = model[handler].scope.zip(length) {
+            if let Some((scope, [least, most])) = model[handler].scope.zip(length) {
+                let length = [least, if can_linger(model, handler) { ENDLESS } else { most }];
                 timed.entry(scope).or_default().alarms.push(Alarm { handler, length });
             }
         }

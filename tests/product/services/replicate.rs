@@ -343,6 +343,9 @@ fn a_chosen_value_survives_in_no_pair_of_name_and_value_and_no_base64() {
         ("d", json!("RGVhciBFcm5hIEJlcmc=")),
         ("e", json!("eyJpYmFuIjoiTkw1NSJ9")),
         ("f", json!("see data:text/plain;base64,RGVhciBFcm5hIEJlcmc for more")),
+        ("j", json!("https://example.com/a/RGVhciBFcm5hIEJlcmc")),
+        ("k", json!(format!("{}RGVhciBFcm5h\n    IEJlcmc=", "ICAg".repeat(16)))),
+        ("l", json!({"type": "iban", "text": "kept4"})),
         ("g", json!(r#"cut: <p><param name="iban">NL66</param><pa"#)),
         ("h", json!(r#"cut: [{"name":"iban","value":"NL77"},{"na"#)),
         ("iban", json!("NL88\nAmsterdam")),
@@ -367,10 +370,11 @@ fn a_variable_keeps_its_name_though_that_is_a_chosen_value() {
 #[test]
 fn a_history_that_lacks_a_task_is_refused() {
     let folder = samples(&["incident"]);
-    let mut rows: Vec<serde_json::Value> = serde_json::from_str(&folder.read("incident/history.json")).unwrap();
-    rows.retain(|row| row["activityId"] != "check");
-    folder.write("h.json", json!(rows).to_string());
-    folder.run("log replicate h.json --model incident/order.bpmn --case 41").is(2, "nothing that leads to");
+    let rows: Vec<serde_json::Value> = serde_json::from_str(&folder.read("incident/history.json")).unwrap();
+    for task in ["check", "charge"] {
+        folder.write("h.json", json!(Vec::from_iter(rows.iter().filter(|row| row["activityId"] != task))).to_string());
+        folder.run("log replicate h.json --model incident/order.bpmn --case 41").is(2, "lacks what leads to");
+    }
 }
 
 /// With the invoke of Table 2 and its events replaced. An event is a change if it has a value, and else an end.
@@ -414,4 +418,13 @@ fn each_pass_of_a_parallel_for_each_has_its_own_variables() {
     ];
     let suite = with_invoke(each, &events).out;
     assert!(tracks(&suite)[1].ends_with("'one' send Message3 receiveSend receive='two' send Message3"), "{suite}");
+}
+
+#[test]
+fn each_pass_of_a_loop_has_made_its_exchanges() {
+    let twice = |invoke: &str| format!("<while><sequence>{invoke}{invoke}</sequence></while>");
+    let [first, second] =
+        ["/while/sequence/invoke[1]", "/while/sequence/invoke[2]"].map(|it| [("Var3", "<Message3/>"), (it, "")]);
+    with_invoke(twice, &[first, second, first, second].concat()).is(0, "partnerTrack");
+    with_invoke(twice, &[first, second, second].concat()).is(2, "no end before this for the <invoke>");
 }

@@ -36,6 +36,7 @@ fn file(words: &str) -> String {
                     "</onAlarm></pick>",
                 )
             }
+            ("X", _) => ("<if><condition>$c</condition>".to_owned(), "</if>"),
             ("L", _) => ("<while><condition>$more</condition>".to_owned(), "</while>"),
             _ => return format!("<wait><for>'PT{word}M'</for></wait>"),
         };
@@ -49,7 +50,7 @@ fn file(words: &str) -> String {
     )
 }
 
-fn judged(process: &str, service: &str, requirement: Option<&str>) -> String {
+fn folder_with(process: &str, service: &str) -> Folder {
     let operation = |name: &str| {
         let output = if matches!(name, "a" | "b") { r#"<output message="x:m"/>"# } else { "" };
         format!(r#"<operation name="{name}"><input message="x:m"/>{output}</operation>"#)
@@ -61,6 +62,11 @@ fn judged(process: &str, service: &str, requirement: Option<&str>) -> String {
     );
     let folder = Folder::new();
     folder.write("p.wsdl", &wsdl).write("s.wsdl", &wsdl).write("p.bpel", file(process)).write("s.bpel", file(service));
+    folder
+}
+
+fn judged(process: &str, service: &str, requirement: Option<&str>) -> String {
+    let folder = folder_with(process, service);
     let rules = requirement.map_or("", |it| {
         folder.write("r.bpmnq", format!("rule r {{ {it} }}"));
         " -r r.bpmnq"
@@ -113,6 +119,7 @@ fn the_alarm_of_a_pick_asks_nothing_of_a_service_that_has_answered() {
     let cases = [
         ("!c Pdone/10( !cancel )", "?c Pcancel/2( !done )", "fits"),
         ("!c Pdone/10( !cancel )", "?c Pcancel/12( !done )", "fails"),
+        ("!c Pdone/$( !cancel )", "?c X( !done ) Pcancel/5( 60 !done )", "unconfirmed"),
         ("!c Pdone/10( ?done )", "?c 15 !done", "unconfirmed"),
     ];
     assert_all(&cases, None);
@@ -129,4 +136,22 @@ fn a_requirement_counts_what_the_process_does_between_its_events() {
     ];
     assert_all(&cases, requirement);
     assert!(judged("!c 31 ?done", "?c !done", requirement).contains("no service can meet it"));
+}
+
+#[test]
+fn an_alarm_that_may_not_end_its_scope_sets_no_certain_limit() {
+    let folder = folder_with("!a T10( ?u ) !b", "?a =a Pb/30( ?cancel 999 ?c ) =b");
+    let throw = r#"<throw faultName="x:late"/>"#;
+    for (handler, said) in [
+        (format!(r#"<scope name="Named">{throw}</scope>"#), "after up to 10m → send b"),
+        (format!("<if><condition>$c</condition>{throw}</if>"), "after any time → send b"),
+        (
+            format!("<scope><faultHandlers><catchAll><empty/></catchAll></faultHandlers>{throw}</scope>"),
+            "after any time → send b",
+        ),
+    ] {
+        let process = file("!a T10( ?u ) !b").replace(throw, &handler);
+        let report = folder.write("p.bpel", process).run("substitute p.bpel --partner p s.bpel").out;
+        assert!(report.contains(said), "{handler}: {report}");
+    }
 }
