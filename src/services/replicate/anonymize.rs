@@ -290,6 +290,9 @@ impl Pseudonyms {
         let members = tree.attributes.iter().copied().chain(tree.children.iter().map(|it| (it.name, it.text.trim())));
         let of_pair = self.field_of_pair(members);
         let field_of = |name: &str| of_pair.filter(|_| is_value_of_pair(name)).or(field);
+        // Java's maps are written as entries of a key and a value, whose tags are their types.
+        let of_entry =
+            if let ("entry", [key, _]) = (tree.name, tree.children) { self.field(key.text.trim(), None) } else { None };
         for (name, value) in attributes.iter_mut().filter(|(name, _)| super::is_data(name)) {
             let field = self.field(name, field_of(name));
             *value = arena.alloc_str(&self.serialized(value, field));
@@ -297,8 +300,12 @@ impl Pseudonyms {
         let mut replaced = *tree;
         (replaced.attributes, replaced.text) =
             (attributes, arena.alloc_str(&self.serialized(tree.text, of_pair.or(field))));
-        replaced.children =
-            arena.alloc_slice_fill_iter(tree.children.iter().map(|child| self.xml(child, field_of(child.name), arena)));
+        replaced.children = arena.alloc_slice_fill_iter(
+            tree.children
+                .iter()
+                .enumerate()
+                .map(|(at, child)| self.xml(child, of_entry.filter(|_| at == 1).or(field_of(child.name)), arena)),
+        );
         replaced
     }
 

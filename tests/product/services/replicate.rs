@@ -345,6 +345,7 @@ fn a_chosen_value_survives_in_no_pair_of_name_and_value_and_no_base64() {
         ("f", json!("see data:text/plain;base64,RGVhciBFcm5hIEJlcmc for more")),
         ("j", json!("https://example.com/a/RGVhciBFcm5hIEJlcmc")),
         ("k", json!(format!("{}RGVhciBFcm5h\n    IEJlcmc=", "ICAg".repeat(16)))),
+        ("m", json!("<entry><string>iban</string><string>NL99</string></entry>")),
         ("l", json!({"type": "iban", "text": "kept4"})),
         ("g", json!(r#"cut: <p><param name="iban">NL66</param><pa"#)),
         ("h", json!(r#"cut: [{"name":"iban","value":"NL77"},{"na"#)),
@@ -353,7 +354,7 @@ fn a_chosen_value_survives_in_no_pair_of_name_and_value_and_no_base64() {
     ];
     let changes = changes.map(|(name, value)| (name, value, name, ""));
     let [plain, anonymous] = ["", " --anonymize iban,holder"].map(|flags| with_changes(&changes, flags).to_string());
-    for secret in ["NL11", "NL22", "NL33", "NL44", "NL66", "NL77", "NL88", "IEJlcmc", "Tkw1NS"] {
+    for secret in ["NL11", "NL22", "NL33", "NL44", "NL66", "NL77", "NL88", "NL99", "IEJlcmc", "Tkw1NS"] {
         assert!(plain.contains(secret) && !anonymous.contains(secret), "{secret}: {anonymous}");
     }
     assert_eq!(anonymous.matches("kept").count(), plain.matches("kept").count(), "{anonymous}");
