@@ -41,7 +41,10 @@ impl Compiler<'_> {
         let (mut open, mut ways) = (vec![(settled.and(&occurrence), Vec::<bool>::new())], Ways::new());
         while let Some((step, values)) = open.pop() {
             let status = |name: &str| {
-                Some(*links.iter().zip(&values).find(|(link, _)| *model[**link].element.label == *name)?.1)
+                // A link has a source in each copy of a termination handler.
+                let places = (0..links.len()).filter(|&at| *model[links[at]].element.label == *name);
+                let mut known = places.map(|at| values.get(at).copied());
+                known.clone().find(|&value| value != Some(false)).or_else(|| known.next())?
             };
             match (condition.value(&status), links.get(values.len())) {
                 (None, Some(&link)) if ways.len() < MOST_CASES => open.extend(self.statuses_of(link, step, &values)),

@@ -40,6 +40,7 @@ impl<'t> Translator<'t> {
         flow: &'t Tree<'t>,
         links: &[LinkId],
     ) -> Result<Option<Way<'t>>> {
+        links.iter().for_each(|&link| self.links.all[link].nodes = Default::default());
         let (style, children, mut undos) = (self.links.style(), Vec::from_iter(self.activities_in(flow)), Vec::new());
         let mut child = |own: &mut Self, way, child| {
             let first = own.undos.len();
@@ -73,18 +74,20 @@ impl<'t> Translator<'t> {
     fn join_ends(&mut self, links: &[LinkId], flow: &'t Tree<'t>) {
         for link in links.iter().map(|&link| &self.links.all[link]) {
             // Where the source always fails, the target waits for a node that nothing leads to.
-            let source = link.nodes[0].unwrap_or_else(|| self.out.add(None, New::helper(XOR, flow, "never")));
-            let Some(target) = link.nodes[1] else { continue };
-            if self.links.style() == Style::Status {
-                self.out.link([source, target], link.name, link.condition);
-            } else {
-                self.out.connect(branch(source, link.condition.map_or(Branch::Free, Branch::If)), target);
+            let never = link.nodes[0].is_empty().then(|| self.out.add(None, New::helper(XOR, flow, "never")));
+            let Some(&target) = link.nodes[1].last() else { continue };
+            for source in link.nodes[0].iter().copied().chain(never) {
+                if self.links.style() == Style::Status {
+                    self.out.link([source, target], link.name, link.condition);
+                } else {
+                    self.out.connect(branch(source, link.condition.map_or(Branch::Free, Branch::If)), target);
+                }
             }
         }
     }
 
     fn set_ends(&mut self, links: &[LinkId], end: usize, node: Id) {
-        links.iter().for_each(|&link| self.links.all[link].nodes[end] = Some(node));
+        links.iter().for_each(|&link| self.links.all[link].nodes[end].push(node));
     }
 
     /// The activity that `work` writes, after its incoming links and before its outgoing ones.

@@ -9,6 +9,7 @@ use crate::read::xml::Result;
 use petgraph::algo::{kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 pub type LinkId = usize;
 
@@ -28,8 +29,8 @@ pub struct Link<'t> {
     declaration: &'t Tree<'t>,
     /// In the order of all, the end of its source and the start of its target.
     moments: [Option<NodeIndex>; 2],
-    /// The nodes of its source and its target, once they are written.
-    pub nodes: [Option<Id>; 2],
+    /// The nodes of its source and its target, as they are written. A termination handler is written more than once.
+    pub nodes: [SmallVec<Id, 1>; 2],
 }
 
 /// The links of one activity.
@@ -129,7 +130,7 @@ impl<'t> Links<'t> {
                 return Err(refusal(declaration, format!("this flow declares the link {name} twice")));
             }
             ends.declared.push(self.all.len());
-            self.all.push(Link { name, condition: None, declaration, moments: [None; 2], nodes: [None; 2] });
+            self.all.push(Link { name, condition: None, declaration, moments: [None; 2], nodes: Default::default() });
         }
         if !(ends.sources.is_empty() && ends.targets.is_empty() && ends.declared.is_empty()) {
             self.ends.insert(tree.position(), ends);
@@ -156,10 +157,8 @@ impl<'t> Links<'t> {
             depth.ok_or_else(|| refusal(written, format!("no flow around this {word} declares the link {name}")))?;
         let (id, between) = (self.around[depth].1[name], &self.around[depth + 1..]);
         let is_closed = |outer: &Tree| {
-            matches!(
-                outer.name,
-                "while" | "repeatUntil" | "forEach" | "eventHandlers" | "compensationHandler" | "terminationHandler"
-            ) || end == 1 && outer.name == "faultHandlers"
+            matches!(outer.name, "while" | "repeatUntil" | "forEach" | "eventHandlers" | "compensationHandler")
+                || end == 1 && matches!(outer.name, "faultHandlers" | "terminationHandler")
         };
         if let Some((outer, _)) = between.iter().find(|(outer, _)| is_closed(outer)) {
             return Err(refusal(written, format!("the link {name} crosses the border of <{}>", outer.name)));

@@ -329,3 +329,18 @@ fn attributes_are_read_in_any_order_and_places_are_found_after_long_texts() {
     folder.write("p.bpel", process("p", r#"<empty name="A" name="B"/>"#));
     folder.run("check p.bpel -e sound").is(2, "two attributes `name`");
 }
+
+#[test]
+fn a_link_may_leave_a_termination_handler() {
+    let stop = r#"<assign name="Stop"><sources><source linkName="l"/></sources></assign>"#;
+    let after = r#"<assign name="After" suppressJoinFailure="yes"><targets><target linkName="l"/></targets></assign>"#;
+    let catches = ["a", "b"].map(|it| format!(r#"<catch faultName="x:{it}">{}</catch>"#, task(it))).concat();
+    let failing = r#"<if><condition>$c</condition><throw faultName="x:a"/><elseif><condition>$d</condition><throw faultName="x:b"/></elseif></if>"#;
+    let work = format!("<scope><terminationHandler>{stop}</terminationHandler>{}</scope>", task("Work"));
+    let scope = format!("<scope><faultHandlers>{catches}</faultHandlers><flow>{work}{failing}</flow></scope>");
+    let model = process("p", &format!(r#"<flow><links><link name="l"/></links>{scope}{after}</flow>"#));
+    for rule in [r#""Stop" precedes "After""#, r#""Stop" leads-to "After""#, "sound"] {
+        assert_eq!(verdict(&model, rule), Holds, "{rule}");
+    }
+    assert_eq!(verdict(&model, r#"always "After""#), Violated);
+}
