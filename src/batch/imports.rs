@@ -1,9 +1,10 @@
 //! The WSDL and schemas that a model file imports.
 
+use super::audit::Unreadable;
 use super::files::ModelFile;
-use crate::read::tree::{Grammar, Tree};
+use crate::read::tree::{Grammar, Tree, kept};
 use crate::read::wsdl::{Depth, Wsdl};
-use crate::read::{Imports, Limits, decode};
+use crate::read::{Imports, Limits, bpel, decode};
 use bumpalo::Bump;
 use std::cell::RefCell;
 use std::path::PathBuf;
@@ -15,6 +16,12 @@ fn with_root<T: Default>(bytes: &[u8], limits: &Limits, work: impl FnOnce(&Tree)
 }
 
 impl ModelFile {
+    /// The BPEL process in the file's `bytes`, as it is written.
+    pub fn process<'a>(&self, bytes: &'a [u8], limits: &Limits, arena: &'a Bump) -> Result<Tree<'a>, Unreadable> {
+        let read = decode(bytes).and_then(|text| Tree::read(kept(text, arena), limits, bpel::GRAMMAR, arena));
+        read.map_err(|error| self.refusal(error))
+    }
+
     /// All that `root`, the file's root element, imports, and the files at the locations `more`.
     pub fn wsdl_of(&self, root: &Tree, more: &[String], limits: &Limits) -> Wsdl {
         Wsdl::of(root, Imports { read: &|location| self.import(location, limits), more }, limits, Depth::All)

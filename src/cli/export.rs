@@ -7,8 +7,7 @@ use crate::batch::{ModelFile, Reading};
 use crate::behaviour::Settings;
 use crate::export::{automaton_of, calculus, dot, pnml, promela};
 use crate::model::FlowKind;
-use crate::read::tree::Tree;
-use crate::read::{Extent, Limits, bpel, decode};
+use crate::read::{Extent, Limits};
 use crate::render::Marks;
 use crate::report::counted;
 use bumpalo::Bump;
@@ -65,8 +64,8 @@ fn translate(file: &ModelFile, formalism: Formalism, limits: &Limits, settings: 
     if !model.is_bpel() {
         return Err(file.unreadable("only a BPEL process has properties in Event Calculus".to_owned()).into());
     }
-    let (text, arena) = (decode(&bytes).map_err(|error| file.refusal(error))?, Bump::new());
-    let process = Tree::read(&text, limits, bpel::GRAMMAR, &arena).map_err(|error| file.refusal(error))?;
+    let arena = Bump::new();
+    let process = file.process(&bytes, limits, &arena)?;
     let (text, unproved) = calculus(&model, &process, settings).map_err(|cause| file.unreadable(cause))?;
     if unproved > 0 {
         tell("note", &format!("left out, as some run of the process may break them: {}", counted(unproved, "rule")));

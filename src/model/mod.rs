@@ -219,7 +219,7 @@ impl Model {
     /// The innermost scope around both its ends.
     pub(crate) fn scope_of_link(&self, link: FlowId) -> NodeId {
         let (source, target) = (self.source(link), self.target(link));
-        self.scopes(source).find(|&scope| self.scopes(target).any(|other| other == scope)).unwrap_or(source)
+        self.scopes(source).find(|&scope| self.lies_in(target, scope)).unwrap_or(source)
     }
 
     fn flows(&self, node: NodeId, direction: Direction, is_wanted: impl Fn(FlowKind) -> bool) -> Flows {
@@ -253,6 +253,11 @@ impl Model {
     /// The sub-processes around `node`, innermost first, and then its process.
     pub(crate) fn scopes(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         std::iter::successors(self[node].scope, |&scope| self[scope].scope)
+    }
+
+    /// At any depth.
+    pub(crate) fn lies_in(&self, node: NodeId, scope: NodeId) -> bool {
+        self.scopes(node).any(|outer| outer == scope)
     }
 
     pub(crate) fn process_of(&self, node: NodeId) -> NodeId {

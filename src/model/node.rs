@@ -62,6 +62,11 @@ impl Kind {
         matches!(self, Self::Gateway(_))
     }
 
+    /// It can start branches side by side, or join them.
+    pub(crate) fn is_concurrent_gateway(self) -> bool {
+        matches!(self, Self::Gateway(GatewayKind::Parallel | GatewayKind::Inclusive))
+    }
+
     pub fn catches(self) -> bool {
         matches!(self, Self::Start | Self::Catch | Self::Boundary)
     }

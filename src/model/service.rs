@@ -1,6 +1,6 @@
 //! What BPEL says of a node and BPMN cannot: its faults, its join condition, and whom it talks to.
 
-use super::{GatewayKind, Kind, Model, NodeId, Passes};
+use super::{Kind, Model, NodeId, Passes};
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
@@ -155,7 +155,7 @@ impl Model {
     /// Whether a BPEL process can have two activities at work at once.
     pub(crate) fn is_concurrent(&self) -> bool {
         self.graph.node_weights().any(|node| {
-            matches!(node.kind, Kind::Gateway(GatewayKind::Parallel | GatewayKind::Inclusive))
+            node.kind.is_concurrent_gateway()
                 || node.passes != Passes::One
                 || node.kind == Kind::Start && !node.interrupting
         })

@@ -99,7 +99,7 @@ impl Filler<'_> {
                 let earlier = |node| model.predecessors(node).into_iter().filter(|&earlier| earlier != outermost);
                 for node in closure(vec![source], earlier) {
                     // A scope around the source runs on after it.
-                    let is_around = model.scopes(source).any(|scope| scope == node);
+                    let is_around = model.lies_in(source, node);
                     self.at(node, &|role| role.is_token() && !(is_around && role == Role::Running(node)), &mut places);
                 }
             }

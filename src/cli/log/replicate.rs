@@ -6,8 +6,7 @@ use crate::cli::substitute::locations;
 use crate::cli::work::tell;
 use crate::cli::{Error, Status, output};
 use crate::log::{LogError, LogOptions, Record, records_of};
-use crate::read::tree::Tree;
-use crate::read::{Extent, bpel, decode};
+use crate::read::Extent;
 use crate::services::replicate::{Conversation, Pseudonyms, RUNNER, Scenario};
 use crate::store::describe;
 use clap::Args;
@@ -108,8 +107,8 @@ pub fn run(arguments: &ReplicateArguments, project: &ProjectArguments) -> Result
     };
     let (case, pseudonyms) = ((&*arguments.case, &records[..]), Pseudonyms::new(&arguments.anonymize));
     let test = if model.is_bpel() {
-        let (text, arena) = (decode(&bytes).map_err(|error| file.refusal(error))?, bumpalo::Bump::new());
-        let process = Tree::read(&text, &limits, bpel::GRAMMAR, &arena).map_err(|error| file.refusal(error))?;
+        let arena = bumpalo::Bump::new();
+        let process = file.process(&bytes, &limits, &arena)?;
         let wsdl = file.wsdl_of(&process, &locations(&arguments.wsdl)?, &limits);
         let mut conversation =
             Conversation::new(&process, &wsdl, case, &limits, &arena).map_err(in_file(&arguments.log))?;

@@ -33,16 +33,18 @@ pub fn takes_reply(activity: &Tree) -> bool {
 
 /// The last exchanges that must have been made when `tree` has completed. A link or a vendor's condition can skip one.
 pub fn last_certain_exchanges<'t>(tree: &'t Tree<'t>) -> Vec<&'t Tree<'t>> {
-    let mut within = tree.children.iter().rev().map(last_certain_exchanges);
     match tree.name {
         _ if tree.marks_within & LINK != 0 || super::vendors::control(tree).is_some() => Vec::new(),
         "invoke" | "receive" | "reply" => vec![tree],
-        "flow" => within.flatten().collect(),
-        "sequence" | "scope" if tree.child("faultHandlers").is_none() => {
-            within.find(|it| !it.is_empty()).unwrap_or_default()
-        }
+        "flow" => tree.children.iter().rev().flat_map(last_certain_exchanges).collect(),
+        "sequence" | "scope" if tree.child("faultHandlers").is_none() => last_certain_among(tree.children),
         _ => Vec::new(),
     }
+}
+
+/// The same when these have completed, one after the other.
+pub fn last_certain_among<'t>(trees: &'t [Tree<'t>]) -> Vec<&'t Tree<'t>> {
+    trees.iter().rev().map(last_certain_exchanges).find(|it| !it.is_empty()).unwrap_or_default()
 }
 
 fn creates(activity: &Tree) -> bool {
@@ -50,7 +52,7 @@ fn creates(activity: &Tree) -> bool {
 }
 
 /// Only these declare anything. Others may have any number of children, which would all be searched.
-fn is_scope(tree: &Tree) -> bool {
+pub fn is_scope(tree: &Tree) -> bool {
     matches!(tree.name, "process" | "scope")
 }
 

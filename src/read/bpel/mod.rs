@@ -18,7 +18,7 @@ mod values;
 mod vendors;
 mod writer;
 
-pub use exchanges::{last_certain_exchanges, partner_of, port_type_of};
+pub use exchanges::{is_scope, last_certain_among, last_certain_exchanges, partner_of, port_type_of};
 pub use grammar::GRAMMAR;
 pub use paths::{instances, locate};
 pub use values::{constant, plain_copies};

@@ -212,7 +212,7 @@ impl Pseudonyms {
             let digits = run.replace("\\r", "").replace("\\n", "").replace(|c: char| c == '=' || c.is_whitespace(), "");
             let is_text = |bytes: &Vec<u8>| bytes.iter().all(|&byte| byte >= b'\t');
             let bytes = STANDARD_NO_PAD.decode(digits.replace('-', "+").replace('_', "/")).ok().filter(is_text);
-            let decoded = String::from_utf8_lossy_owned(bytes.unwrap_or_default());
+            let Some(decoded) = bytes.map(String::from_utf8_lossy_owned) else { return run.to_owned() };
             let replaced = self.serialized(&decoded, None);
             if replaced == decoded { run.to_owned() } else { STANDARD.encode(replaced) }
         })

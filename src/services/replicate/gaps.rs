@@ -3,7 +3,7 @@
 use super::Result;
 use crate::log::{LogError, Record};
 use crate::model::Position;
-use crate::read::bpel::last_certain_exchanges;
+use crate::read::bpel::{is_scope, last_certain_among, last_certain_exchanges};
 use crate::read::tree::Tree;
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -17,10 +17,6 @@ pub struct Gaps<'t> {
     needs: FxHashMap<Position, Vec<&'t Tree<'t>>>,
     /// The log has no gap within these, or they may have been broken off.
     settled: FxHashSet<Position>,
-}
-
-fn last_among<'t>(trees: &'t [Tree<'t>]) -> Vec<&'t Tree<'t>> {
-    trees.iter().rev().map(last_certain_exchanges).find(|it| !it.is_empty()).unwrap_or_default()
 }
 
 impl<'t> Gaps<'t> {
@@ -44,9 +40,9 @@ impl<'t> Gaps<'t> {
         for [outer, inner] in place.array_windows().rev() {
             let needed = self.needs.entry(inner.position()).or_insert_with(|| match (outer.name, inner.name) {
                 (_, "onMessage" | "onEvent") => vec![*inner],
-                ("sequence", _) => {
-                    last_among(&outer.children[..outer.children.partition_point(|it| it.position() < inner.position())])
-                }
+                ("sequence", _) => last_certain_among(
+                    &outer.children[..outer.children.partition_point(|it| it.position() < inner.position())],
+                ),
                 _ => Vec::new(),
             });
             missing = needed.iter().copied().find(|it| is_short(it, times)).or(missing);
@@ -55,8 +51,7 @@ impl<'t> Gaps<'t> {
             }
         }
         if missing.is_none() && self.settled.insert(own.position()) {
-            let is_scope = matches!(own.name, "process" | "scope");
-            let within = if is_scope { last_among(own.children) } else { last_certain_exchanges(own) };
+            let within = if is_scope(own) { last_certain_among(own.children) } else { last_certain_exchanges(own) };
             missing = within.into_iter().find(|it| is_short(it, 1));
         }
         let Some(missing) = missing else { return Ok(()) };

@@ -64,7 +64,7 @@ fn find_faults(model: &Model, instances: &mut [Instance]) {
         let (event, end) = (&model[instances[at].node], instances[at].end);
         let host = event.attached_to.or_else(|| model[event.scope?].scope.filter(|_| event.kind == Kind::Start));
         let Some(host) = host.filter(|_| instances[at].is_completed() && event.kind.catches()) else { continue };
-        let is_inside = |node: NodeId| node == host || model.scopes(node).any(|scope| scope == host);
+        let is_inside = |node: NodeId| node == host || model.lies_in(node, host);
         let error = event.triggers.iter().find(|trigger| trigger.kind == TriggerKind::Error);
         let is_suspect = |&other: &usize| {
             let (Instance { node, start, .. }, own) = (&instances[other], &model[instances[other].node]);

@@ -81,9 +81,6 @@ pub struct Deadline {
 }
 
 impl Deadline {
-    /// Only an answer at once is certain to meet it.
-    pub(super) const COMPUTED: Self = Self { length: 0, earlier: 0, is_certain: false };
-
     pub(super) fn of(length: i64) -> Self {
         Self { length, earlier: 0, is_certain: true }
     }

@@ -26,14 +26,6 @@ fn up_to(model: &Model, node: NodeId, scope: NodeId) -> impl Iterator<Item = Nod
     [node].into_iter().chain(model.scopes(node)).take_while(move |&it| it != scope)
 }
 
-fn is_inside(model: &Model, node: NodeId, scope: NodeId) -> bool {
-    model.scopes(node).any(|it| it == scope)
-}
-
-fn is_split(model: &Model, node: NodeId) -> bool {
-    matches!(model[node].kind, Kind::Gateway(GatewayKind::Parallel | GatewayKind::Inclusive))
-}
-
 /// The least and the most time of a timer.
 fn length(model: &Model, event: NodeId) -> Option<[i64; 2]> {
     model[event].has_trigger(TriggerKind::Timer).then(|| model.least_and_most(event).unwrap_or([0, ENDLESS]))
@@ -121,12 +113,13 @@ impl<'a> Timing<'a> {
         let has_steps = |it: &NodeId| !own.steps[it.index()].is_empty();
         for (&scope, timed) in &mut own.timed {
             let busy = || within(model, scope).filter(has_steps);
-            timed.has_splits = within(model, scope).any(|it| is_split(model, it));
+            timed.has_splits = within(model, scope).any(|it| model[it].kind.is_concurrent_gateway());
             timed.has_loops = busy().any(|node| up_to(model, node, scope).any(|it| own.looping.contains(&it)));
             timed.waits = delays(busy().flat_map(|it| &own.steps[it.index()]))[1];
         }
-        own.is_concurrent = model.flow_nodes().any(|it| is_split(model, it) || model[it].passes != Passes::One)
-            || handlers().flat_map(|it| within(model, it)).any(|it| has_steps(&it));
+        own.is_concurrent =
+            model.flow_nodes().any(|it| model[it].kind.is_concurrent_gateway() || model[it].passes != Passes::One)
+                || handlers().flat_map(|it| within(model, it)).any(|it| has_steps(&it));
         own
     }
 
@@ -182,7 +175,7 @@ impl<'a> Timing<'a> {
     fn alarms_over(&self, node: NodeId) -> impl Iterator<Item = (NodeId, &Alarm)> {
         let scopes = self.model.scopes(node).filter_map(|scope| Some((scope, self.timed.get(&scope)?)));
         let all = scopes.flat_map(|(scope, timed)| timed.alarms.iter().map(move |alarm| (scope, alarm)));
-        all.filter(move |(_, alarm)| !is_inside(self.model, node, alarm.handler))
+        all.filter(move |(_, alarm)| !self.model.lies_in(node, alarm.handler))
     }
 
     /// Whether it waits for another partner, or stands for work that the process does not show.
@@ -241,7 +234,9 @@ impl<'a> Timing<'a> {
                     Step::Delay { least, .. } if self.is_concurrent => *least = 0,
                     _ => {}
                 }
-                spent.retain(|_| !step.is_message());
+                if step.is_message() {
+                    spent.clear();
+                }
                 path.push(step);
             }
         }
@@ -263,14 +258,13 @@ impl<'a> Timing<'a> {
         let is_answer = |it: &&NodeId| self.steps[it.index()].iter().any(Step::is_answer);
         let before = &nodes[nodes[..at].iter().rposition(is_start).unwrap_or(0)..at];
         let after =
-            nodes[at + 1..].iter().take_while(|it| !is_start(it) && !(is_answer(it) && is_inside(model, **it, scope)));
+            nodes[at + 1..].iter().take_while(|it| !is_start(it) && !(is_answer(it) && model.lies_in(**it, scope)));
         // A handler's own timer runs beside the scope.
-        let own =
-            before.iter().chain(after).filter(|&&it| is_inside(model, it, scope) && model[it].kind != Kind::Start);
+        let own = before.iter().chain(after).filter(|&&it| model.lies_in(it, scope) && model[it].kind != Kind::Start);
         let (answers, waits) =
             (before.iter().filter(is_answer), delays(own.clone().flat_map(|it| &self.steps[it.index()])));
         let is_in_line = |&node: &NodeId| {
-            is_inside(model, node, scope) && !up_to(model, node, scope).any(|it| model[it].is_event_sub_process())
+            model.lies_in(node, scope) && !up_to(model, node, scope).any(|it| model[it].is_event_sub_process())
         };
         let is_sum = !timed.has_splits && own.chain(answers.clone()).chain([&nodes[at]]).all(is_in_line);
         let (earlier, mut all) = (answers.count(), vec![whole]);
@@ -278,7 +272,8 @@ impl<'a> Timing<'a> {
         if !is_sum || waits[0] < whole.length || !whole.is_certain {
             all.extend(Deadline { is_certain: whole.is_certain && is_sum, ..whole }.shared(earlier, waits));
         }
-        all.extend(timed.has_loops.then_some(Deadline { earlier, ..Deadline::COMPUTED }));
+        // However often a loop goes round, answers at once are in time.
+        all.extend(timed.has_loops.then_some(Deadline { length: 0, earlier, is_certain: false }));
         all
     }
 }

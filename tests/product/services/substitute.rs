@@ -157,8 +157,7 @@ fn an_alarm_that_breaks_a_request_off_is_its_deadline() {
 
 #[test]
 fn a_requirement_is_tried_wherever_the_process_comes_to_it() {
-    let (folder, reply) =
-        (folder(), r#"<reply partnerLink="client" operation="capture_reverse" variable="reversed"/>"#);
+    let (folder, reply) = (folder(), REPLY);
     let again = format!(
         r#"{reply}<receive partnerLink="client" operation="capture_reverse"/><wait><for>'PT1H'</for></wait>{reply}"#
     );
@@ -212,14 +211,20 @@ fn wait(minutes: u32) -> String {
     format!("<wait><for>'PT{minutes}M'</for></wait>")
 }
 
+/// The service takes a second refund, and `minutes` for each.
+fn slow_down(folder: &Folder, minutes: u32) {
+    let wait = wait(minutes);
+    let again = format!(r#"<receive partnerLink="client" operation="capture_reverse"/>{wait}{REPLY}"#);
+    folder.edit("payments/cps2.bpel", REPLY, &format!("{wait}{REPLY}{again}"));
+}
+
 /// What is said of a service that takes `minutes` for each refund, if the broker has 30 for its `work`.
 fn under_alarm(work: &str, minutes: u32) -> String {
-    let (folder, wait) = (folder(), wait(minutes));
+    let folder = folder();
     let alarm = r#"<onAlarm><for>'PT30M'</for><scope><throw faultName="r:late"/></scope></onAlarm>"#;
     let scope = format!("<scope><eventHandlers>{alarm}</eventHandlers><sequence>{work}</sequence></scope>");
-    let again = format!(r#"<receive partnerLink="client" operation="capture_reverse"/>{wait}{REPLY}"#);
     folder.edit("rental/broker.bpel", REFUND, &scope);
-    folder.edit("payments/cps2.bpel", REPLY, &format!("{wait}{REPLY}{again}"));
+    slow_down(&folder, minutes);
     folder.run(&format!("{QUERY_1} payments/cps2.bpel")).out
 }
 
@@ -249,12 +254,11 @@ fn the_answers_and_waits_in_a_scope_share_the_time_of_its_alarm() {
 #[test]
 fn an_alarm_starts_anew_with_its_scope_and_may_be_zero() {
     for (length, said) in [("PT30M", "bpel: fits"), ("PT0S", "bpel: fails")] {
-        let (folder, wait) = (folder(), wait(20));
+        let folder = folder();
         let alarm = format!("<onAlarm><for>'{length}'</for><scope><exit/></scope></onAlarm>");
         let scope = format!("<scope><eventHandlers>{alarm}</eventHandlers>{REFUND}</scope>");
-        let again = format!(r#"<receive partnerLink="client" operation="capture_reverse"/>{wait}{REPLY}"#);
         folder.edit("rental/broker.bpel", REFUND, &format!("<while><condition>$more</condition>{scope}</while>"));
-        folder.edit("payments/cps2.bpel", REPLY, &format!("{wait}{REPLY}{again}"));
+        slow_down(&folder, 20);
         folder.run(&format!("{QUERY_1} payments/cps2.bpel")).is((length == "PT0S").into(), said);
     }
 }
