@@ -110,4 +110,8 @@ test("each of 100 recorded runs is replayed on its recorded path", async () => {
   fs.writeFileSync(path.join(folder, "changed.bpmn"), source.replace("&gt; 50", "&gt; 500"));
   const { status, stderr } = replay(path.join(folder, "changed.bpmn"));
   assert.deepEqual([status, /is reward, but it has ended/.test(stderr)], [1, true], stderr);
+
+  fs.writeFileSync(path.join(folder, "changed.bpmn"), source.replace("&gt; 50", "&gt; 50 and 9 div 2 == 4.5 and 9 mod 2 == 1"));
+  const computed = replay(path.join(folder, "changed.bpmn"));
+  assert.equal(computed.status, 0, computed.stderr);
 });

@@ -429,3 +429,36 @@ fn each_pass_of_a_loop_has_made_its_exchanges() {
     with_invoke(twice, &[first, second, first, second].concat()).is(0, "partnerTrack");
     with_invoke(twice, &[first, second, second].concat()).is(2, "no end before this for the <invoke>");
 }
+
+#[test]
+fn a_history_that_lacks_a_parallel_branch_or_the_inside_of_a_sub_process_is_refused() {
+    let flows = ["s split", "split a", "split b", "a join", "b join", "join sub", "i c"].map(|ends| {
+        let (source, target) = ends.split_once(' ').unwrap();
+        format!(r#"<sequenceFlow id="{source}-{target}" sourceRef="{source}" targetRef="{target}"/>"#)
+    });
+    let (outer, inner) = (flows[..6].concat(), &flows[6]);
+    let folder = samples(&[]);
+    folder.write(
+        "m.bpmn",
+        format!(
+            r#"<definitions xmlns="http://www.omg.org/spec/BPMN/20100524/MODEL"><process id="p"><startEvent id="s"/>
+<parallelGateway id="split"/><task id="a"/><task id="b"/><parallelGateway id="join"/>{outer}
+<subProcess id="sub"><startEvent id="i"/><task id="c"/>{inner}</subProcess></process></definitions>"#
+        ),
+    );
+    for (recorded, status, said) in [
+        ("s a b sub i c", 0, r#""path""#),
+        ("s a sub i c", 2, "lacks what leads to sub-process sub"),
+        ("s a b sub", 2, "lacks what is in sub-process sub"),
+    ] {
+        let rows: String = recorded.split(' ').zip(10..).map(|(id, at)| format!("{at},1,{id},{at},{at}\n")).collect();
+        folder.write("acts.csv", format!("ID_,PROC_INST_ID_,ACT_ID_,START_TIME_,END_TIME_\n{rows}"));
+        folder.run("log replicate acts.csv --no-variables --model m.bpmn --case 1").is(status, said);
+    }
+}
+
+#[test]
+fn a_value_that_is_the_name_of_its_own_field_is_replaced() {
+    let changes = [("password", json!("password"), "password", "")];
+    assert_eq!(with_changes(&changes, " --anonymize password")["variables"]["password"], "password-1");
+}
